@@ -1,0 +1,68 @@
+import type { Action, Decision } from "./access.ts";
+import type { AgentEvent } from "./agent-events.ts";
+import type { Failure } from "./errors.ts";
+import type { Input } from "./input.ts";
+import type { Message, Outcome } from "./results.ts";
+import type { AgentSettings } from "./settings.ts";
+
+/** Starts one kind of agent. A capability is an optional method, here and on `Connection`. */
+export interface Driver {
+  /** Names the kind of agent, such as `claude`. */
+  readonly id: string;
+  /**
+   * Starts the agent, and resolves once it is ready for a prompt. Rejects with a `DroverError`, and only after every
+   * process that it started is gone. A setting that cannot be honoured is `unsupported`, before anything starts.
+   */
+  open(options?: OpenOptions): Promise<Connection>;
+}
+
+/** What `Driver.open` takes. */
+export interface OpenOptions extends Partial<AgentSettings> {
+  /** The agent's own id of a conversation to continue. If that fails, the driver must say `resume_failed`. */
+  readonly resume?: string;
+  /** Marks the agent's processes, so that a later host can find what a dead one left. */
+  readonly owner?: string;
+  /** Gives up opening. It has no effect once `open` has resolved. */
+  readonly signal?: AbortSignal;
+  readonly listener?: Partial<SessionListener>;
+}
+
+/** One live conversation with an agent. */
+export interface Connection {
+  /**
+   * Runs one turn. The caller never overlaps two, nor prompts during a turn that the agent started. It must settle when
+   * the connection closes, as `failed` unless it was cancelled. It rejects only for input that was not sent.
+   */
+  prompt(input: Input, turn?: Partial<TurnContext>): Promise<Outcome>;
+  /** Resolves once the agent's processes are gone: with the cause, or with nothing after `close()`. Never rejects. */
+  readonly closed: Promise<Failure | undefined>;
+  /** Stops the agent, and resolves once its processes are gone. It may be called again, and never rejects. */
+  close(): Promise<void>;
+  /** The conversation from the agent's own record, each message once. */
+  history?(): Promise<readonly Message[]>;
+}
+
+/** Where a driver reports, and whom it asks. */
+export interface Listener {
+  /** Takes events in wire order. It never throws. */
+  readonly emit: (event: AgentEvent) => void;
+  /**
+   * Decides an action; it never rejects. The driver passes on every question that its agent asks and decides none
+   * itself. It aborts `withdrawn` when the agent stops waiting, and the answer is then `deny`.
+   */
+  readonly approve: (action: Action, withdrawn?: AbortSignal) => Promise<Decision>;
+}
+
+/** The listener for one turn. The driver must not use it after the turn's outcome. */
+export interface TurnContext extends Listener {
+  /** Cancels the turn. The driver tells the agent once, and gives the outcome when it and its commands have stopped. */
+  readonly signal: AbortSignal;
+}
+
+/** The listener for what happens outside turns. */
+export interface SessionListener extends Listener {
+  /** Announces a turn that the agent started by itself, while no prompt was open. `run` is called at once. */
+  readonly agentTurn: (run: (turn: TurnContext) => Promise<Outcome>) => void;
+  /** Called after each read from the agent. If it returns a promise, the driver reads no more until that resolves. */
+  readonly backPressure: () => Promise<void> | undefined;
+}

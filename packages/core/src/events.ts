@@ -1,0 +1,47 @@
+import type { ApprovalRequest, Decision } from "./access.ts";
+import type { AgentEvent } from "./agent-events.ts";
+import type { Part } from "./input.ts";
+import type { Limits } from "./limits.ts";
+import type { TurnResult } from "./results.ts";
+import type { AgentSettings } from "./settings.ts";
+
+/** A session's settings as they are stored, to be applied again on every resume. */
+export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
+  /** The name under which the host knows the driver. */
+  readonly driver: string;
+  /** Names only: any other part of an MCP server's definition may hold a credential. */
+  readonly mcpServers: readonly string[];
+  readonly limits: Limits;
+  /** For how many milliseconds the agent's process stays up while idle. */
+  readonly keepAliveMs: number;
+}
+
+/** What the host records about a session, around the agent's own events. */
+export type HostEvent = Readonly<
+  | { type: "session.opened"; settings: SessionSettings }
+  | { type: "session.closed" }
+  /** A turn was accepted. One that the agent started by itself has the origin `agent` and no input. */
+  | { type: "turn.queued"; turnId: string; origin: "user" | "agent"; input: readonly Part[]; limits?: Limits }
+  | { type: "turn.started"; turnId: string; origin: "user" | "agent" }
+  | { type: "turn.ended"; turnId: string; result: TurnResult }
+  | { type: "approval.requested"; request: ApprovalRequest }
+  /** `withdrawn` means that the agent stopped waiting before anyone decided. */
+  | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn" }
+  /** The events numbered from `from` up to this one's `seq` are no longer stored. */
+  | { type: "gap"; from: number }
+>;
+
+/** An event that has no place in a log yet. */
+export type EventBody = (AgentEvent | HostEvent) & { readonly turnId?: string };
+
+/** One entry of a session's log, as plain JSON. */
+export type SessionEvent = EventBody & {
+  /** Counts from 1 in each session, with no holes. */
+  readonly seq: number;
+  /** An ISO 8601 time. */
+  readonly at: string;
+  readonly sessionId: string;
+};
+
+/** The events of one type, such as `EventOf<"text.delta">`. */
+export type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;

@@ -1,0 +1,29 @@
+export { type Access, accessLevels, type Action, type ApprovalRequest, type Decision } from "./access.ts";
+export type { AgentEvent, PlanStep, ToolKind } from "./agent-events.ts";
+export {
+  type Command,
+  type DriverOptions,
+  driverOptionsSchema,
+  type Environment,
+  type Launcher,
+} from "./driver-options.ts";
+export type { Connection, Driver, Listener, OpenOptions, SessionListener, TurnContext } from "./driver.ts";
+export {
+  codeForStatus,
+  DroverError,
+  type ErrorCode,
+  errorCodes,
+  type Failure,
+  messageOf,
+  toFailure,
+} from "./errors.ts";
+export type { EventBody, EventOf, HostEvent, SessionEvent, SessionSettings } from "./events.ts";
+export { defaultMaxInputBytes, fileAsText, type Input, type Part, toParts } from "./input.ts";
+export { type Limits, limitsSchema } from "./limits.ts";
+export { agentSessionIdSchema, type Opening, prepareOpen, prepareTurn } from "./opening.ts";
+export type { InterruptReason, Message, Outcome, TurnResult } from "./results.ts";
+export { type AgentSettings, agentSettingsSchema, type McpServer } from "./settings.ts";
+export { headline, truncate } from "./text.ts";
+export { type Deferred, deferred, onAbort, startTimer, within } from "./timing.ts";
+export { addUsage, type Usage, usageSince } from "./usage.ts";
+export { callback, parseOptions } from "./validate.ts";

@@ -1,0 +1,21 @@
+import { z } from "zod";
+
+/** Bounds on a turn. Where several apply, the earliest wins. */
+export interface Limits {
+  /** How long a turn may run, counted from its start. */
+  readonly timeoutMs?: number;
+  /** How long the agent may be silent. This clock stops while the agent waits for an answer from us. */
+  readonly idleTimeoutMs?: number;
+  /** When a turn must have ended: a date, or an ISO 8601 time with a zone. */
+  readonly deadline?: Date | string;
+}
+
+/** Checks `Limits`, and makes them plain JSON. */
+export const limitsSchema = z.strictObject({
+  timeoutMs: z.number().positive().optional(),
+  idleTimeoutMs: z.number().positive().optional(),
+  deadline: z
+    .union([z.date(), z.iso.datetime({ offset: true })], "expected a Date or an ISO 8601 time with a zone")
+    .transform((deadline) => new Date(deadline).toISOString())
+    .optional(),
+});

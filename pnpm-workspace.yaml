@@ -1,0 +1,24 @@
+packages:
+  - packages/*
+  - examples
+  - integration
+
+engineStrict: true
+confirmModulesPurge: false
+updateNotifier: false
+
+# The only dependencies whose install scripts run. Each puts the agent's native binary in place.
+onlyBuiltDependencies:
+  - "@anthropic-ai/claude-code"
+
+catalog:
+  "@anthropic-ai/claude-code": 2.1.358
+  "@copilotkit/aimock": ^1.44.0
+  "@openai/codex": 0.177.4
+  "@types/node": ^20.19.0
+  commander: ^14.0.0
+  execa: ^9.6.1
+  fast-check: ^4.3.0
+  typescript: 7.1.2
+  vitest: 4.1.12
+  zod: ^4.6.7
