@@ -1,0 +1,89 @@
+import { randomUUID } from "node:crypto";
+import type { FixtureResponse, ToolCall } from "@copilotkit/aimock";
+import type { Usage } from "@drover/core";
+import { type NativeCall, recipes } from "./agents.ts";
+import { rewriteJson } from "./json.ts";
+import type { Answer, Call, HttpError, Reply } from "./steps.ts";
+
+/** Errors as the providers word them, since agents go by the type and the code as well as the status. */
+const providerErrors: Readonly<Record<number, { type: string; code?: string; message: string }>> = {
+  400: { type: "invalid_request_error", message: "Invalid request" },
+  401: { type: "authentication_error", code: "invalid_api_key", message: "Invalid API key" },
+  403: { type: "permission_error", message: "Permission denied" },
+  404: { type: "not_found_error", message: "Not found" },
+  429: { type: "rate_limit_error", code: "rate_limit_exceeded", message: "Rate limit reached" },
+  503: { type: "overloaded_error", code: "server_is_overloaded", message: "Overloaded" },
+  529: { type: "overloaded_error", message: "Overloaded" },
+};
+
+/** A reply in aimock's terms, for an agent that offers `tools`. Throws if none of them can make a scripted call. */
+export function toFixture(reply: Reply, tools: readonly string[]): FixtureResponse {
+  if ("error" in reply) return errorFixture(reply);
+  const { text, reasoning, usage: { inputTokens = 0, outputTokens = 0 } = {} } = reply;
+  const usage = {
+    prompt_tokens: inputTokens,
+    completion_tokens: outputTokens,
+    total_tokens: inputTokens + outputTokens,
+  };
+  const toolCalls = callsOf(reply).map((call) => toToolCall(call, tools));
+  if (toolCalls.length === 0) return { content: text ?? "", reasoning, usage };
+  return text === undefined ? { toolCalls, reasoning, usage } : { content: text, toolCalls, reasoning, usage };
+}
+
+/** Adds to one JSON event of aimock's what it cannot say: cached and reasoning tokens, and a tool's namespace. */
+export function amend(json: string, path: string, usage: Usage = {}): string {
+  const { inputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0, reasoningTokens = 0 } = usage;
+  return rewriteJson(json, (value, key) => {
+    if (value.type === "function_call" && typeof value.name === "string" && value.name.includes(".")) {
+      const [namespace, name] = value.name.split(".");
+      return { ...value, namespace, name };
+    }
+    if (key !== "usage" || !("input_tokens" in value)) return value;
+    // Anthropic counts cached tokens beside the input, and OpenAI within it.
+    return path.includes("/messages")
+      ? {
+          ...value,
+          input_tokens: inputTokens - cacheReadTokens - cacheWriteTokens,
+          cache_read_input_tokens: cacheReadTokens,
+          cache_creation_input_tokens: cacheWriteTokens,
+        }
+      : {
+          ...value,
+          input_tokens_details: { cached_tokens: cacheReadTokens, cache_write_tokens: cacheWriteTokens },
+          output_tokens_details: { reasoning_tokens: reasoningTokens },
+        };
+  });
+}
+
+function errorFixture({ error: status, message, retryAfterSeconds }: HttpError): FixtureResponse {
+  const known = providerErrors[status] ?? { type: "api_error", message: "Internal server error" };
+  return { status, error: { ...known, message: message ?? known.message }, retryAfter: retryAfterSeconds };
+}
+
+function callsOf(answer: Answer): readonly Call[] {
+  if ("calls" in answer) return answer.calls;
+  return "shell" in answer || "write" in answer || "tool" in answer ? [answer] : [];
+}
+
+function toToolCall(call: Call, tools: readonly string[]): ToolCall {
+  const { tool, input } = "tool" in call ? namedCall(call, tools) : ownCall(call, tools);
+  return { id: `call_${randomUUID().replaceAll("-", "")}`, name: tool, arguments: JSON.stringify(input) };
+}
+
+/** A name that is not on offer is called as it stands, as a real model might. */
+function namedCall({ tool, input }: NativeCall, tools: readonly string[]): NativeCall {
+  const prefixed = tools.find((name) => name.endsWith(`__${tool}`) || name.endsWith(`.${tool}`));
+  return { tool: tools.includes(tool) ? tool : (prefixed ?? tool), input };
+}
+
+function ownCall(call: Exclude<Call, NativeCall>, tools: readonly string[]): NativeCall {
+  const offered = Object.values(recipes)
+    .map((recipe) =>
+      "shell" in call
+        ? recipe.shell(call.shell, call.escalate ?? false)
+        : recipe.write(call.write.path, call.write.content),
+    )
+    .find(({ tool }) => tools.includes(tool));
+  if (offered !== undefined) return offered;
+  throw new Error(`None of the agent's tools can ${"shell" in call ? "run a command" : "write"}: ${tools.join(", ")}`);
+}
