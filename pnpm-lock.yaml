@@ -253,6 +253,9 @@ importers:
       execa:
         specifier: 'catalog:'
         version: 9.6.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
     devDependencies:
       fast-check:
         specifier: 'catalog:'

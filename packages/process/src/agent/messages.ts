@@ -1,0 +1,80 @@
+import { type AgentEvent, type Failure, messageOf, type Opening, truncate } from "@drover/core";
+
+/** Where the lines of a JSON-lines agent go. */
+export interface MessageSpec {
+  /** Names the agent in messages, such as `Claude Code`. */
+  readonly name: string;
+  readonly opening: Opening;
+  /** Gets `raw` events, each before the `onMessage` of the same line, and notices. */
+  readonly emit: (event: AgentEvent) => void;
+  /** Gets each line that is a JSON object, in order. A throw retires the process with `protocol`. */
+  readonly onMessage: (message: Record<string, unknown>) => void;
+}
+
+interface Retirable {
+  readonly fail: (failure: Failure) => void;
+  readonly failed: () => boolean;
+  readonly redact: (text: string) => string;
+}
+
+const mostNotices = 20;
+const longestQuote = 500;
+
+/** Sorts lines into messages and noise. After a failure, they are only reported as `raw`. */
+export function readMessages(
+  { name, opening: { raw, strict }, emit, onMessage }: MessageSpec,
+  agent: Retirable,
+): (line: string, terminated: boolean) => void {
+  let lineNumber = 0;
+  let notices = 0;
+
+  function notice(message: string): void {
+    emit({ type: "notice", level: "warning", message, line: lineNumber });
+  }
+
+  function noise(line: string): void {
+    if (!strict && ++notices > mostNotices) {
+      if (notices === mostNotices + 1)
+        notice(`${name} keeps writing lines that are not messages. No more are reported.`);
+      return;
+    }
+    // Redacting comes first, because the cut could leave half a secret.
+    const quote = truncate(agent.redact(line), longestQuote);
+    const message = `Line ${lineNumber} from ${name} is not a protocol message: ${quote}`;
+    if (strict) agent.fail({ code: "protocol", message });
+    else notice(message);
+  }
+
+  return (line, terminated) => {
+    lineNumber++;
+    try {
+      if (raw) emit({ type: "raw", line });
+      if (agent.failed()) return;
+      const message = parseObject(line);
+      if (message) onMessage(message);
+      else if (line.trim() === "") return;
+      else if (terminated) noise(line);
+      // The exit is the cause here, also under `strict`. The fragment may end inside a secret, so it is not quoted.
+      else notice(`The output of ${name} ended in the middle of a line.`);
+    } catch (error) {
+      const cause = truncate(agent.redact(messageOf(error)), longestQuote);
+      const message = `Line ${lineNumber} from ${name} could not be handled: ${cause}`;
+      agent.fail({ code: "protocol", message });
+    }
+  };
+}
+
+function parseObject(line: string): Record<string, unknown> | undefined {
+  // A failed parse is slow, and this keeps a flood of plain text away from it.
+  if (line.charCodeAt(0) !== 0x7b && !line.trimStart().startsWith("{")) return undefined;
+  try {
+    const value: unknown = JSON.parse(line);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
+}
