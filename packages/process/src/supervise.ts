@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
-import { deferred, DroverError, onAbort, within } from "@drover/core";
+import { deferred, DroverError, onAbort, toFailure, within } from "@drover/core";
 import { type LaunchSpec, prepareCommand } from "./launch/prepare.ts";
 import { type Child, loadSpawn } from "./launch/spawn.ts";
 import { readPipe, type Sink } from "./output/read-pipe.ts";
@@ -77,8 +77,9 @@ export async function supervise(spec: SuperviseSpec): Promise<Supervised> {
 
   const aborted = deferred<never>();
   const stopListening = onAbort(spec.signal, () => aborted.reject(spec.signal?.reason));
-  const prepared = prepareCommand(spec, tags).catch((error: DroverError) => {
-    throw new DroverError(error.code, redact(error.message, given));
+  const prepared = prepareCommand(spec, tags).catch((error: unknown) => {
+    const { code, message } = toFailure(error, "invalid_options");
+    throw new DroverError(code, redact(message, given));
   });
   const ready = Promise.all([prepared, loadSpawn()]);
   const [command, spawn] = await Promise.race([ready, aborted.promise]).finally(stopListening);
@@ -115,8 +116,9 @@ function attend(child: Child, tag: string, guarded: Guard, spec: SuperviseSpec):
     const [status] = await Promise.all([within(leaveMs, child.exited), stdout.drain(), stderr.drain()]);
     child.stdin.destroy();
     child.holdHost(false);
-    // What could not be cleared stays with the watchdog, which tries again when the host ends.
+    // The watchdog tries again when the host ends. That may be much later, so it must not go by a dead child's pid.
     if (cleared) await guarded.release();
+    else if (status) guarded.watch(undefined);
     return { code: null, signal: null, ...status, terminated, stderr: tail.text(), cleared };
   }
   const exited = finish();

@@ -86,7 +86,8 @@ export async function startAgent(spec: AgentSpec): Promise<AgentProcess> {
       lines.push(chunk);
       return opening.listener.backPressure();
     } catch (error) {
-      return void fail(toFailure(error, "protocol"));
+      fail(toFailure(error, "protocol"));
+      return undefined;
     }
   }
 

@@ -11,7 +11,7 @@ export const hostTag = randomUUID();
 /** One child's claim on the watchdog. */
 export interface Guard {
   /** Names the child, so that it is found even if it drops its tags. */
-  watch(root: Identity): void;
+  watch(root: Identity | undefined): void;
   /** The last release ends the watchdog, and resolves once it is gone. */
   release(): Promise<void>;
 }
