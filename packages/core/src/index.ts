@@ -27,3 +27,5 @@ export { headline, truncate } from "./text.ts";
 export { type Deferred, deferred, onAbort, startTimer, within } from "./timing.ts";
 export { addUsage, type Usage, usageSince } from "./usage.ts";
 export { callback, parseOptions } from "./validate.ts";
+export type { SessionInfo } from "./session-info.ts";
+export type { Checkpoint, Lease, Store, StoreConnection, TurnSpan } from "./store.ts";

@@ -10,12 +10,14 @@ export interface Limits {
   readonly deadline?: Date | string;
 }
 
+const expectedTime = "expected a Date or an ISO 8601 time with a zone";
+
 /** Checks `Limits`, and makes them plain JSON. */
 export const limitsSchema = z.strictObject({
   timeoutMs: z.number().positive().optional(),
   idleTimeoutMs: z.number().positive().optional(),
   deadline: z
-    .union([z.date(), z.iso.datetime({ offset: true })], "expected a Date or an ISO 8601 time with a zone")
+    .union([z.date(), z.iso.datetime({ offset: true, error: expectedTime })], expectedTime)
     .transform((deadline) => new Date(deadline).toISOString())
     .optional(),
 });
