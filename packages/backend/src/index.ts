@@ -1,1 +1,21 @@
-export {};
+export {
+  type Access,
+  type ApprovalRequest,
+  type Driver,
+  DroverError,
+  type EventOf,
+  type Input,
+  type Limits,
+  type SessionEvent,
+  type SessionInfo,
+  type TurnResult,
+  type Usage,
+} from "@drover/core";
+export type { ApproveHandler, HandlerContext, HostOptions } from "./api/host-options.ts";
+export { createHost, type Host } from "./api/host.ts";
+export type { SessionOptions } from "./api/open-options.ts";
+export type { SendOptions, Session } from "./api/session.ts";
+export type { Turn } from "./api/turn.ts";
+export { memoryStore, type MemoryStoreOptions } from "./memory-store.ts";
+export type { EventsOptions } from "./reading/log-reader.ts";
+export { run, type RunOptions } from "./run.ts";

@@ -1,0 +1,10 @@
+import type { LogReader } from "../reading/log-reader.ts";
+import type { Ownership } from "../runner/ownership.ts";
+import type { HostConfig } from "./host-options.ts";
+
+/** What a host's handles share. They read through `reader` and act through `ownership`, and hold no state. */
+export interface HostParts {
+  readonly config: HostConfig;
+  readonly reader: LogReader;
+  readonly ownership: Ownership;
+}

@@ -1,0 +1,82 @@
+import { realpath, stat } from "node:fs/promises";
+import {
+  agentSessionIdSchema,
+  type AgentSettings,
+  agentSettingsSchema,
+  DroverError,
+  type Limits,
+  limitsSchema,
+  messageOf,
+  type SessionSettings,
+} from "@drover/core";
+import { z } from "zod";
+
+/** What `host.open` takes. When a session is opened again, an option that is left out keeps its stored value. */
+export interface SessionOptions extends Partial<AgentSettings> {
+  /** Your own name for the session. The same id opens the same session again. Default: a new UUID. */
+  readonly id?: string;
+  /** One of the names in the host's `drivers`. It may be left out if there is only one. */
+  readonly driver?: string;
+  /** Limits for every turn, beside the turn's own. */
+  readonly limits?: Limits;
+  /** The agent's own id of an existing conversation, for a new session to adopt. */
+  readonly resume?: string;
+  /**
+   * Whether the agent's process stays up between turns, or for how many milliseconds. The next turn resumes a
+   * released one. Default: 5 minutes. `false` gives one process per turn.
+   */
+  readonly keepAlive?: boolean | number;
+}
+
+/** How long an idle agent stays up, unless `keepAlive` says otherwise. */
+export const defaultKeepAliveMs = 5 * 60_000;
+
+/** Checks a session's or a turn's id. */
+export const idSchema = z
+  .string()
+  .regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, "expected 1 to 200 characters, none of them a control character");
+
+/** Checks `SessionOptions`. */
+export const sessionOptionsSchema = agentSettingsSchema.extend({
+  id: idSchema.optional(),
+  driver: z.string().optional(),
+  limits: limitsSchema.default({}),
+  resume: agentSessionIdSchema.optional(),
+  keepAlive: z.union([z.boolean(), z.number().nonnegative()], "expected true, false or milliseconds").default(true),
+});
+
+/**
+ * The settings that checked options ask for, on top of those that are stored.
+ *
+ * @param given - What the caller wrote, which tells a default from a choice.
+ */
+export async function settingsFrom(
+  checked: z.output<typeof sessionOptionsSchema> & { driver: string },
+  given: SessionOptions,
+  stored?: SessionSettings,
+): Promise<SessionSettings> {
+  const { id: _id, resume: _resume, keepAlive, mcpServers, ...plain } = checked;
+  const asked = {
+    ...plain,
+    mcpServers: Object.keys(mcpServers),
+    keepAliveMs: keepAlive === true ? defaultKeepAliveMs : Number(keepAlive),
+  };
+  const choices: Record<string, unknown> = { ...given, keepAliveMs: given.keepAlive };
+  const chosen = Object.entries(asked).filter(([name]) => choices[name] !== undefined);
+  const settings: SessionSettings = { ...(stored ?? asked), ...Object.fromEntries(chosen) };
+
+  const cwd = await realDirectory(settings.cwd, "cwd");
+  const extraDirs = await Promise.all(settings.extraDirs.map((path) => realDirectory(path, "extraDirs")));
+  // Through JSON, so that it compares equal to what the store gives back.
+  return JSON.parse(JSON.stringify({ ...settings, cwd, extraDirs }));
+}
+
+async function realDirectory(path: string, option: string): Promise<string> {
+  const refuse = (cause: string): never => {
+    throw new DroverError("invalid_options", `The folder "${path}", given as ${option}, ${cause}.`);
+  };
+  const real = await realpath(path).catch((error: NodeJS.ErrnoException) =>
+    refuse(error.code === "ENOENT" ? "does not exist" : `cannot be opened: ${messageOf(error)}`),
+  );
+  return (await stat(real)).isDirectory() ? real : refuse("is a file");
+}

@@ -1,0 +1,79 @@
+import {
+  type AgentEvent,
+  DroverError,
+  type EventOf,
+  type InterruptReason,
+  type Outcome,
+  type TurnResult,
+} from "@drover/core";
+import { withdrawApprovals } from "./approval-rules.ts";
+import type { Step, Stop } from "./step.ts";
+
+/** How many turns may wait behind the running one. */
+export const maxWaitingTurns = 64;
+
+/** Accepts a turn. */
+export function enqueue(step: Step, turn: Pick<EventOf<"turn.queued">, "turnId" | "input" | "limits">): void {
+  const { id, queue, phase, settings } = step.session;
+  if (step.closing) throw new DroverError("session_busy", `Session "${id}" is closing. Open it again to go on.`);
+  if (queue.length >= maxWaitingTurns) {
+    throw new DroverError("queue_full", `Session "${id}" has ${queue.length} turns waiting. Send again when one ends.`);
+  }
+  if (phase === "closed") step.record({ type: "session.opened", settings });
+  const { turnId, input, limits } = turn;
+  step.record({ type: "turn.queued", turnId, origin: "user", input, ...(limits && { limits }) });
+}
+
+/** Makes a waiting turn the running one. */
+export function start(step: Step, turnId: string, origin: "user" | "agent"): void {
+  step.record({ type: "turn.started", turnId, origin });
+  step.effects.push({ type: "run", turnId });
+}
+
+/** Records what the agent reported. What comes too late for its turn is kept, as an event of no turn. */
+export function report(step: Step, event: AgentEvent, turnId: string | undefined): void {
+  const { turn, phase } = step.session;
+  if (phase === "closed") return;
+  const followsUp = event.type.startsWith("tool.") && event.type !== "tool.started" && "toolCallId" in event;
+  const belongs = turn && turn.id === turnId && (!followsUp || turn.tools.some(({ id }) => id === event.toolCallId));
+  step.record(belongs ? { turnId, ...event } : event);
+}
+
+/** Ends a waiting turn, or asks the running one to stop. The first cause stands. */
+export function stop(step: Step, turnId: string, cause: Stop): void {
+  if (step.session.queue.includes(turnId)) {
+    end(step, turnId, { ...cause, text: "", denied: [] });
+  } else if (step.session.turn?.id === turnId && !step.stopping) {
+    step.stopping = cause;
+    step.effects.push({ type: "abort", turnId });
+  }
+}
+
+/** Ends every waiting turn. Their input stays in the log. */
+export function endWaiting(step: Step, reason: InterruptReason): void {
+  for (const turnId of step.session.queue) stop(step, turnId, { status: "interrupted", reason });
+}
+
+/** Closes whatever the running turn left open, and ends it. */
+export function endRunning(step: Step, outcome: Outcome): void {
+  const { turn } = step.session;
+  if (!turn) return;
+  withdrawApprovals(step, ({ turnId }) => turnId === turn.id);
+  for (const { id: toolCallId, parentToolCallId } of turn.tools.toReversed()) {
+    const parent = parentToolCallId && { parentToolCallId };
+    step.record({ type: "tool.completed", turnId: turn.id, toolCallId, status: "interrupted", ...parent });
+  }
+
+  const ending =
+    step.stopping ?? (outcome.status === "interrupted" ? { ...outcome, reason: "cancelled" as const } : outcome);
+  const text = outcome.status === "completed" ? outcome.text : turn.said.map((block) => block.text).join("\n\n");
+  step.stopping = undefined;
+  end(step, turn.id, { ...ending, text, ...(turn.usage && { usage: turn.usage }), denied: turn.denied });
+  if (ending.status === "failed") endWaiting(step, "preceding_turn");
+}
+
+function end(step: Step, turnId: string, ending: Omit<TurnResult, "driver" | "sessionId" | "turnId">): void {
+  const result = { ...ending, driver: step.session.settings.driver, sessionId: step.session.id, turnId };
+  step.record({ type: "turn.ended", turnId, result });
+  step.effects.push({ type: "settle", result });
+}

@@ -1,0 +1,125 @@
+import {
+  type Connection,
+  deferred,
+  type Driver,
+  type ErrorCode,
+  onAbort,
+  type OpenOptions,
+  type Outcome,
+  type Part,
+  type SessionListener,
+  startTimer,
+  type TurnContext,
+} from "@drover/core";
+import { AgentTurn } from "./agent-turn.ts";
+
+/** How long an agent has to end a cancelled turn before its process is stopped. */
+const cancelGraceMs = 5000;
+
+/** Failures after which a process cannot be trusted with another turn. */
+const fatal: ReadonlySet<ErrorCode> = new Set(["agent_exited", "protocol", "too_large", "resume_failed"]);
+
+/** What the link needs from its session. */
+export interface LinkOwner extends Omit<SessionListener, "agentTurn"> {
+  /** How to start the agent now. Throws if this host cannot. */
+  readonly launch: () => { driver: Driver; options: OpenOptions };
+  /** The process has gone, or the agent has begun a turn by itself, which `prompt` or `adopt` must now take over. */
+  readonly onChange: () => void;
+}
+
+/** A session's hold on its agent: at most one process at a time, started when it is needed. */
+export class AgentLink {
+  readonly #owner: LinkOwner;
+  #live?: { connection: Promise<Connection>; giveUp: AbortController };
+  #gone: Promise<unknown> = Promise.resolve();
+  #agentTurns: AgentTurn[] = [];
+
+  constructor(owner: LinkOwner) {
+    this.#owner = owner;
+  }
+
+  get isLive(): boolean {
+    return this.#live !== undefined;
+  }
+
+  get hasAgentTurn(): boolean {
+    return this.#agentTurns.length > 0;
+  }
+
+  /** The live connection. If there is none, starts the agent, once its last process is gone. */
+  connect(): Promise<Connection> {
+    if (this.#live) return this.#live.connection;
+    const giveUp = new AbortController();
+    const live = { connection: this.#gone.then(() => this.#open(giveUp.signal)), giveUp };
+    this.#live = live;
+    const forget = (): void => void (this.#live === live && this.release());
+    live.connection.then(async ({ closed }) => {
+      const cause = await closed;
+      if (cause) this.#owner.emit({ type: "notice", level: "warning", message: cause.message });
+      forget();
+    }, forget);
+    return live.connection;
+  }
+
+  /** Waits until the agent is up. If `signal` aborts first, the start is called off. */
+  async ready(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    const unlisten = onAbort(signal, () => void this.release());
+    await this.connect().finally(unlisten);
+  }
+
+  /** Runs a turn. A turn that the agent began just before is reported as part of it, since turns never overlap. */
+  prompt(input: readonly Part[], turn: TurnContext): Promise<Outcome> {
+    return this.#supervise(turn, async () => {
+      const connection = await this.connect();
+      while (this.hasAgentTurn) await this.#agentTurns.shift()!.adopt(turn);
+      return turn.signal.aborted ? { status: "interrupted" } : connection.prompt(input, turn);
+    });
+  }
+
+  /** Follows the turn that the agent began by itself. */
+  adopt(turn: TurnContext): Promise<Outcome> {
+    return this.#supervise(turn, async () => this.#agentTurns.shift()?.adopt(turn) ?? { status: "interrupted" });
+  }
+
+  /** Stops the agent. Resolves once its processes are gone. */
+  async release(): Promise<void> {
+    const live = this.#live;
+    if (live) {
+      this.#live = undefined;
+      this.#agentTurns = [];
+      live.giveUp.abort();
+      this.#gone = live.connection.then((connection) => connection.close()).catch(() => {});
+      this.#owner.onChange();
+    }
+    await this.#gone;
+  }
+
+  #open(signal: AbortSignal): Promise<Connection> {
+    const { emit, approve, backPressure, launch, onChange } = this.#owner;
+    const agentTurn: SessionListener["agentTurn"] = (run) => {
+      this.#agentTurns.push(new AgentTurn(run));
+      onChange();
+    };
+    const { driver, options } = launch();
+    return driver.open({ ...options, signal, listener: { emit, approve, backPressure, agentTurn } });
+  }
+
+  /** Bounds the wait for a cancelled turn, and retires a process that has broken down. */
+  async #supervise(turn: TurnContext, work: () => Promise<Outcome>): Promise<Outcome> {
+    if (turn.signal.aborted) return { status: "interrupted" };
+    const overdue = deferred<undefined>();
+    let cancelTimer: (() => void) | undefined;
+    const unlisten = onAbort(turn.signal, () => {
+      cancelTimer = startTimer(cancelGraceMs, () => overdue.resolve(undefined));
+    });
+    try {
+      const outcome = await Promise.race([work(), overdue.promise]);
+      if (!outcome || (outcome.status === "failed" && fatal.has(outcome.error.code))) await this.release();
+      return outcome ?? { status: "interrupted" };
+    } finally {
+      unlisten();
+      cancelTimer?.();
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import { randomUUID } from "node:crypto";
+import { type Action, type ApprovalRequest, type Decision, deferred, messageOf, onAbort } from "@drover/core";
+import { accessCovers } from "../access-policy.ts";
+import type { ApproveHandler } from "../api/host-options.ts";
+import type { Controls } from "./controls.ts";
+
+/** Carries an agent's requests to the `approve` handler, and the stored decisions back. */
+export class ApprovalDesk {
+  readonly #session: Controls;
+  readonly #approve?: ApproveHandler;
+  readonly #open = new Map<string, { answer: (decision: Decision) => void; over: AbortController }>();
+
+  constructor(session: Controls, approve?: ApproveHandler) {
+    this.#session = session;
+    this.#approve = approve;
+  }
+
+  /** What a driver calls. */
+  async ask(action: Action, withdrawn?: AbortSignal, turnId?: string): Promise<Decision> {
+    if (await accessCovers(this.#session.state().settings, action)) return withdrawn?.aborted ? "deny" : "allow";
+
+    const request = { id: randomUUID(), ...action };
+    const { promise, resolve } = deferred<Decision>();
+    this.#open.set(request.id, { answer: resolve, over: new AbortController() });
+    this.#session.dispatch({ type: "ask", turnId, request });
+    const unlisten = onAbort(withdrawn, () =>
+      this.#session.dispatch({ type: "decide", approvalId: request.id, decision: "withdrawn" }),
+    );
+    return promise.finally(unlisten);
+  }
+
+  /** Has the handler decide a stored request. Anything but a plain "allow" denies. */
+  async consult(request: ApprovalRequest, turnId?: string): Promise<void> {
+    const signal = this.#open.get(request.id)?.over.signal;
+    if (!signal || !this.#session.state().approvals.some((pending) => pending.request.id === request.id)) return;
+    let decision: Decision = "deny";
+    try {
+      const context = { sessionId: this.#session.state().id, turnId, signal };
+      if ((await this.#approve?.(request, context)) === "allow") decision = "allow";
+    } catch (error) {
+      const message = `The approve handler threw, so the request is denied: ${messageOf(error)}`;
+      if (!signal.aborted) this.#session.report({ type: "notice", level: "warning", message }, turnId);
+    }
+    this.#session.dispatch({ type: "decide", approvalId: request.id, decision });
+  }
+
+  /** Gives the agent its answer, and tells a handler that is still deciding to stop. */
+  answer(approvalId: string, decision: Decision): void {
+    const open = this.#open.get(approvalId);
+    this.#open.delete(approvalId);
+    open?.answer(decision);
+    open?.over.abort();
+  }
+
+  /** Denies all that is open, without recording it. For when the store has failed. */
+  abandon(): void {
+    for (const approvalId of this.#open.keys()) this.answer(approvalId, "deny");
+  }
+}
