@@ -1,0 +1,89 @@
+import type { SessionEvent, TurnResult, Usage } from "@drover/core";
+import { jsonLine } from "./printable.ts";
+import { Screen, stdoutDrained } from "./screen.ts";
+
+/** Shows a session's events to whoever runs the command. */
+export interface View {
+  readonly screen: Screen;
+  show(event: SessionEvent): Promise<void>;
+}
+
+/**
+ * On a terminal, text and tools appear as they happen. In a pipe, stdout gets only each turn's answer, and stderr only
+ * what went wrong. With `json`, stdout gets every event and nothing else.
+ */
+export function createView({ json = false }: { json?: boolean }): View {
+  const { stdout, stderr } = process;
+  const screen = new Screen();
+  const titles = new Map<string, string>();
+  const liveAnswer = stdout.isTTY && !json;
+  const progress = stderr.isTTY && !json;
+
+  const announce = (toolCallId: string, title: string | undefined, nested: boolean): void => {
+    if (title === undefined || titles.has(toolCallId)) return;
+    titles.set(toolCallId, title);
+    if (progress) screen.line(stderr, `${nested ? "  " : ""}• ${title}`, "dim");
+  };
+
+  const render = (event: SessionEvent): void => {
+    switch (event.type) {
+      case "text.delta":
+        if (event.parentToolCallId !== undefined) return;
+        if (liveAnswer) screen.write(stdout, event.text);
+        else if (progress) screen.write(stderr, event.text, "dim");
+        return;
+      case "message.completed":
+      case "message.discarded":
+        return screen.endLine();
+      case "tool.started":
+        return announce(
+          event.toolCallId,
+          event.title ?? (event.input ? event.name : undefined),
+          !!event.parentToolCallId,
+        );
+      case "tool.updated":
+        return announce(event.toolCallId, event.title, !!event.parentToolCallId);
+      case "tool.completed":
+        if (progress && event.status === "failed")
+          screen.line(stderr, `  failed: ${titles.get(event.toolCallId) ?? "a tool"}`, "dim");
+        return void titles.delete(event.toolCallId);
+      case "retry":
+        return screen.line(stderr, `drover: retrying after ${event.error.code}: ${event.error.message}`, "yellow");
+      case "notice":
+        if (progress && event.level === "warning") screen.line(stderr, `drover: ${event.message}`, "yellow");
+        return;
+      case "gap":
+        return screen.line(stderr, `drover: events ${event.from} to ${event.seq} are no longer stored`, "yellow");
+      case "turn.ended":
+        return conclude(event.result);
+    }
+  };
+
+  const conclude = ({ text, denied, error, reason, usage }: TurnResult): void => {
+    if (!liveAnswer && !json) screen.line(stdout, text);
+    screen.endLine();
+    for (const { title } of denied) screen.line(stderr, `drover: denied: ${title}`, "yellow");
+    if (error) screen.line(stderr, `drover: ${error.code}: ${error.message}`, "red");
+    if (reason) screen.line(stderr, `drover: interrupted: ${reason}`, "yellow");
+    if (progress && usage) screen.line(stderr, describeUsage(usage), "dim");
+  };
+
+  return {
+    screen,
+    async show(event) {
+      if (json) stdout.write(jsonLine(event));
+      render(event);
+      await stdoutDrained();
+    },
+  };
+}
+
+/** Usage in a few words. What is unknown is left out. */
+export function describeUsage({ inputTokens, outputTokens, costUsd }: Usage): string {
+  const figures = [
+    inputTokens !== undefined && `${inputTokens} tokens in`,
+    outputTokens !== undefined && `${outputTokens} out`,
+    costUsd !== undefined && `$${costUsd.toFixed(4)}`,
+  ];
+  return figures.filter(Boolean).join(", ");
+}
