@@ -1,0 +1,27 @@
+// Builds the root package, which is what `npm install GIT_URL` installs: every package in one, as `drover/NAME`.
+// npm runs this with only the root's own dependencies installed, so it uses neither pnpm nor the workspace's links.
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { root } from "./pnpm.js";
+
+// pnpm runs `prepare` after each install in the workspace, which has no use for the result.
+if (process.env.npm_config_user_agent?.startsWith("pnpm") && existsSync(join(root, ".git"))) process.exit(0);
+
+const dist = join(root, "dist");
+rmSync(dist, { recursive: true, force: true });
+execFileSync("tsc", ["--project", join(root, "scripts/tsconfig.assemble.json")], { stdio: "inherit" });
+
+for (const name of readdirSync(dist)) {
+  cpSync(join(root, "packages", name, "package.json"), join(dist, name, "package.json"));
+}
+
+// The packages import each other by names that are not installed here.
+for (const entry of readdirSync(dist, { recursive: true, encoding: "utf8" }).filter((file) => /\.[jt]s$/.test(file))) {
+  const file = join(dist, entry);
+  const linked = readFileSync(file, "utf8").replace(
+    /(?<=from |import\()"@drover\/([\w-]+)(?:\/([\w-]+))?"/g,
+    (_, name, subpath = "index") => `"./${relative(dirname(file), join(dist, name, "src", `${subpath}.js`))}"`,
+  );
+  writeFileSync(file, linked);
+}

@@ -1,0 +1,35 @@
+// Runs the pinned pnpm through npx, so that a clone needs only Node and npm.
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
+/** The checkout. */
+export const root = join(import.meta.dirname, "..");
+
+/** @type {{ packageManager: string }} */
+const { packageManager } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/**
+ * Runs pnpm in the checkout, and ends this process if that fails.
+ *
+ * @param {string[]} args
+ * @param {{ quiet?: boolean }} [options] - `quiet` shows the output only after a failure.
+ */
+export function pnpm(args, { quiet = false } = {}) {
+  const { status, stdout, stderr, error } = spawnSync("npx", ["--yes", packageManager, ...args], {
+    cwd: root,
+    env: { ...process.env, TURBO_TELEMETRY_DISABLED: "1" },
+    stdio: quiet ? ["ignore", "pipe", "pipe"] : "inherit",
+    encoding: "utf8",
+  });
+  if (status === 0) return;
+  process.stderr.write(`${stdout ?? ""}${stderr ?? ""}${error?.message ?? ""}`);
+  process.exit(status ?? 1);
+}
+
+/** Installs and builds what is out of date. It leaves stdout to the command that follows. */
+export function setUp() {
+  process.stderr.write("Installing and building…\n");
+  pnpm(["install", "--frozen-lockfile"], { quiet: true });
+  pnpm(["exec", "turbo", "run", "build", "--output-logs=errors-only"], { quiet: true });
+}
