@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { readdir, readFile } from "node:fs/promises";
+import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
@@ -15,7 +15,7 @@ export interface LiveProcess {
  */
 export async function liveProcesses(marker: string): Promise<LiveProcess[]> {
   if (marker === "") throw new RangeError("An empty marker would match every process.");
-  const all = process.platform === "linux" ? await fromProc() : await fromPs();
+  const all = process.platform === "linux" ? fromProc() : await fromPs();
   return all
     .filter(({ pid, command, env }) => pid !== process.pid && (command.includes(marker) || env.includes(marker)))
     .map(({ pid, command }) => ({ pid, command }));
@@ -54,16 +54,19 @@ async function until(holds: () => Promise<boolean>, complaint: () => string, tim
 
 type Row = LiveProcess & { readonly env: string };
 
-async function fromProc(): Promise<Row[]> {
-  const pids = (await readdir("/proc")).map(Number).filter(Number.isInteger);
-  // A process can end meanwhile or belong to another user. Both files of a zombie are empty.
-  const read = (pid: number, file: string): Promise<string> => readFile(`/proc/${pid}/${file}`, "utf8").catch(() => "");
-  const rows: Row[] = [];
-  for (const pid of pids) {
-    const [command, env] = await Promise.all([read(pid, "cmdline"), read(pid, "environ")]);
-    rows.push({ pid, command: command.replaceAll("\0", " ").trim(), env });
+/** Synchronous, so that the list is close to one moment and a process that is about to end is still in it. */
+function fromProc(): Row[] {
+  const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
+  return pids.map((pid) => ({ pid, command: procFile(pid, "cmdline"), env: procFile(pid, "environ") }));
+}
+
+/** Empty for a zombie, a process that has just ended, and another user's environment. */
+function procFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8").replaceAll("\0", " ").trim();
+  } catch {
+    return "";
   }
-  return rows;
 }
 
 async function fromPs(): Promise<Row[]> {

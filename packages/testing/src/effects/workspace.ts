@@ -22,7 +22,7 @@ export interface Workspace extends AsyncDisposable {
   /** A file's text, or undefined if there is no such file. */
   read(file: string): Promise<string | undefined>;
   /** Removes both folders. */
-  close(): Promise<void>;
+  readonly close: () => Promise<void>;
 }
 
 /** Makes a temporary workspace. */

@@ -21,8 +21,12 @@ export interface Recipe {
   readonly env: (site: Site) => Record<string, string | undefined>;
   /** By path within the home. */
   readonly files: (site: Site) => Record<string, string>;
+  /** Tools that only this agent offers. */
+  readonly knownBy: readonly string[];
   readonly shell: (command: string, escalate: boolean) => NativeCall;
   readonly write: (path: string, content: string) => NativeCall;
+  /** The name under which the model calls an MCP server's tool. */
+  readonly mcpTool: (server: string, tool: string) => string;
   /** Text that the agent sends in the user's name. */
   readonly additions: readonly RegExp[];
   /** Text with which the agent closes a cancelled prompt, inside the message that holds the next one. */
@@ -39,8 +43,10 @@ export const recipes: Readonly<Record<AgentName, Recipe>> = {
       CLAUDE_CODE_MAX_RETRIES: retries?.toString(),
     }),
     files: () => ({}),
+    knownBy: ["Bash", "Read"],
     shell: (command) => ({ tool: "Bash", input: { command } }),
     write: (path, content) => ({ tool: "Write", input: { file_path: path, content } }),
+    mcpTool: (server, tool) => `mcp__${server}__${tool}`,
     additions: [/^\s*<system-reminder>(?![^]*<task-notification>)/],
     interruptions: [/^\[Request interrupted by user/],
   },
@@ -63,6 +69,7 @@ export const recipes: Readonly<Record<AgentName, Recipe>> = {
         "",
       ].join("\n"),
     }),
+    knownBy: ["exec_command"],
     shell: (cmd, escalate) => ({
       tool: "exec_command",
       input: escalate
@@ -75,6 +82,7 @@ export const recipes: Readonly<Record<AgentName, Recipe>> = {
       const patch = ["*** Begin Patch", `*** Add File: ${path}`, ...lines.map((line) => `+${line}`), "*** End Patch"];
       return { tool: "exec_command", input: { cmd: `apply_patch <<'PATCH'\n${patch.join("\n")}\nPATCH` } };
     },
+    mcpTool: (server, tool) => `mcp__${server}.${tool}`,
     additions: [/^<(environment_context|turn_aborted|subagent_notification)>/, /^# AGENTS\.md instructions/],
     interruptions: [],
   },

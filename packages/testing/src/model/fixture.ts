@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { FixtureResponse, ToolCall } from "@copilotkit/aimock";
 import type { Usage } from "@drover/core";
-import { type NativeCall, recipes } from "./agents.ts";
+import { type NativeCall, type Recipe, recipes } from "./agents.ts";
 import { rewriteJson } from "./json.ts";
 import type { Answer, Call, HttpError, Reply } from "./steps.ts";
 
@@ -16,7 +16,7 @@ const providerErrors: Readonly<Record<number, { type: string; code?: string; mes
   529: { type: "overloaded_error", message: "Overloaded" },
 };
 
-/** A reply in aimock's terms, for an agent that offers `tools`. Throws if none of them can make a scripted call. */
+/** A reply in aimock's terms, for an agent that offers `tools`. Throws if a call needs the agent to be known, and it is not. */
 export function toFixture(reply: Reply, tools: readonly string[]): FixtureResponse {
   if ("error" in reply) return errorFixture(reply);
   const { text, reasoning, usage: { inputTokens = 0, outputTokens = 0 } = {} } = reply;
@@ -66,24 +66,22 @@ function callsOf(answer: Answer): readonly Call[] {
 }
 
 function toToolCall(call: Call, tools: readonly string[]): ToolCall {
-  const { tool, input } = "tool" in call ? namedCall(call, tools) : ownCall(call, tools);
+  const { tool, input } = nativeCall(call, tools);
   return { id: `call_${randomUUID().replaceAll("-", "")}`, name: tool, arguments: JSON.stringify(input) };
 }
 
-/** A name that is not on offer is called as it stands, as a real model might. */
-function namedCall({ tool, input }: NativeCall, tools: readonly string[]): NativeCall {
-  const prefixed = tools.find((name) => name.endsWith(`__${tool}`) || name.endsWith(`.${tool}`));
-  return { tool: tools.includes(tool) ? tool : (prefixed ?? tool), input };
+function nativeCall(call: Call, tools: readonly string[]): NativeCall {
+  if ("shell" in call) return recipeFor(tools).shell(call.shell, call.escalate ?? false);
+  if ("write" in call) return recipeFor(tools).write(call.write.path, call.write.content);
+  if (call.mcp !== undefined) return { ...call, tool: recipeFor(tools).mcpTool(call.mcp, call.tool) };
+  // A name that is not on offer is called as it stands, as a real model might.
+  const prefixed = tools.find((name) => name.endsWith(`__${call.tool}`) || name.endsWith(`.${call.tool}`));
+  return tools.includes(call.tool) ? call : { ...call, tool: prefixed ?? call.tool };
 }
 
-function ownCall(call: Exclude<Call, NativeCall>, tools: readonly string[]): NativeCall {
-  const offered = Object.values(recipes)
-    .map((recipe) =>
-      "shell" in call
-        ? recipe.shell(call.shell, call.escalate ?? false)
-        : recipe.write(call.write.path, call.write.content),
-    )
-    .find(({ tool }) => tools.includes(tool));
-  if (offered !== undefined) return offered;
-  throw new Error(`None of the agent's tools can ${"shell" in call ? "run a command" : "write"}: ${tools.join(", ")}`);
+/** Knows an agent by the tools that it offers. */
+function recipeFor(tools: readonly string[]): Recipe {
+  const recipe = Object.values(recipes).find(({ knownBy }) => knownBy.some((name) => tools.includes(name)));
+  if (recipe === undefined) throw new Error(`No known agent offers these tools: ${tools.join(", ")}`);
+  return recipe;
 }

@@ -1,11 +1,11 @@
-import { addUsage, type Deferred, deferred, DroverError, type Usage } from "@drover/core";
+import { addUsage, type Deferred, deferred, DroverError, messageOf, type Usage } from "@drover/core";
 import { removeFolder, temporaryFolder } from "../effects/workspace.ts";
 import { type AgentName, recipes } from "./agents.ts";
 import { type AgentOptions, furnishHome, type OfflineAgent } from "./home.ts";
 import { describeRequest, type ModelRequest } from "./request.ts";
 import { matches, Scripts } from "./scripts.ts";
 import { serve } from "./server.ts";
-import { defaultReply, type Step } from "./steps.ts";
+import { defaultReply, type Reply, type Step } from "./steps.ts";
 
 /** A scripted model on a loopback port, for real agents to talk to. */
 export interface OfflineModel extends AsyncDisposable {
@@ -51,7 +51,7 @@ export async function offlineModel(): Promise<OfflineModel> {
       nextRequest = deferred();
 
       const reply = { usage: { inputTokens: 1000 + 13 * count, outputTokens: 20 + count } };
-      const scripted = { ...reply, ...(await scripts.replyTo(request)) };
+      const scripted = { ...reply, ...(await scripts.replyTo(request).catch(brokenScript)) };
       return { request, reply: scripted, finishing: () => (served = addUsage(served, scripted.usage)) };
     },
   });
@@ -87,4 +87,9 @@ export async function offlineModel(): Promise<OfflineModel> {
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+/** Agents would retry a 500 for minutes. */
+function brokenScript(error: unknown): Reply {
+  return { error: 400, message: `A step of the script threw: ${messageOf(error)}` };
 }

@@ -7,8 +7,8 @@ export type Call =
   | { readonly shell: string; readonly escalate?: boolean }
   /** Give an absolute path. Codex writes by patch, so its file always ends in a newline. */
   | { readonly write: { readonly path: string; readonly content: string } }
-  /** A tool by name. An MCP tool is also found without the prefix that the agent gave it. */
-  | { readonly tool: string; readonly input: object };
+  /** A tool by name. With `mcp`, the tool of that MCP server, however the agent names it. */
+  | { readonly tool: string; readonly input: object; readonly mcp?: string };
 
 /** How a reply travels. */
 export interface Delivery {

@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import type { AgentEvent } from "@drover/core";
+import type { AgentOptions } from "../model/home.ts";
+import type { OfflineModel } from "../model/offline-model.ts";
+import type { ModelRequest } from "../model/request.ts";
+import type { Rig } from "./rig.ts";
+
+/** One check of the suite. */
+export interface Case extends AgentOptions {
+  readonly feature: string;
+  /** What holds when the feature is offered. */
+  readonly claim: string;
+  readonly run: (rig: Rig) => Promise<void>;
+  /**
+   * What must hold when the feature is not offered: `run` is refused as `unsupported`, or this other check passes.
+   * Every driver must pass a case that has neither.
+   */
+  readonly otherwise?: "refused" | ((rig: Rig) => Promise<void>);
+}
+
+/** The events of one type. */
+export function only<Type extends AgentEvent["type"]>(
+  events: readonly AgentEvent[],
+  type: Type,
+): Extract<AgentEvent, { type: Type }>[] {
+  return events.filter((event): event is Extract<AgentEvent, { type: Type }> => event.type === type);
+}
+
+/** The last request that the model got for `prompt`. */
+export function requestFor(model: OfflineModel, prompt: string): ModelRequest {
+  const request = model.requests.findLast((each) => each.prompt.includes(prompt));
+  assert.ok(request, `the model never received ${JSON.stringify(prompt)}`);
+  return request;
+}
+
+/** Asserts that `text` has `part`, without printing a whole request if it does not. */
+export function assertHas(text: string, part: string, where: string): void {
+  assert.ok(text.includes(part), `${where} lacks ${JSON.stringify(part)}`);
+}
+
+/** Asserts that `text` does not have `part`. */
+export function assertLacks(text: string, part: string, where: string): void {
+  assert.ok(!text.includes(part), `${where} has ${JSON.stringify(part)}`);
+}
