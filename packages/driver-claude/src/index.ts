@@ -1,1 +1,2 @@
-export {};
+export { claude } from "./driver.ts";
+export type { ClaudeOptions } from "./options.ts";

@@ -1,0 +1,162 @@
+import type { AgentEvent, Failure, Opening, Outcome, TurnContext } from "@drover/core";
+import { Control } from "./control.ts";
+import type { UserMessage } from "./input.ts";
+import { startupFailure } from "./outcome.ts";
+import { ToolCalls } from "./tool-calls.ts";
+import { Translator } from "./translate.ts";
+import { Turns } from "./turns.ts";
+import {
+  assistantSchema,
+  decode,
+  type Frame,
+  isFrame,
+  rateLimitSchema,
+  resultSchema,
+  retrySchema,
+  userSchema,
+} from "./wire.ts";
+
+/** What a conversation needs of the process. */
+export interface Peer {
+  readonly send: (message: object) => void;
+  readonly fail: (failure: Failure) => void;
+  readonly redact: (text: string) => string;
+  /** Notes the commands that began since that time. Gives a function that waits for them to end. Neither rejects. */
+  readonly watchCommands: (since: number) => Promise<() => Promise<void>>;
+}
+
+/** The protocol of one Claude Code process: it hands each line to the part that acts on it. It does no I/O. */
+export class Conversation {
+  readonly control: Control;
+  readonly #peer: Peer;
+  readonly #sessionId: string;
+  readonly #turns: Turns;
+  readonly #tools: ToolCalls;
+  readonly #translator: Translator;
+  #ready = false;
+  #resumable: boolean;
+
+  constructor(opening: Opening, sessionId: string, peer: Peer) {
+    this.#peer = peer;
+    this.#sessionId = sessionId;
+    this.#resumable = opening.resume !== undefined;
+    this.#tools = new ToolCalls(opening.cwd);
+    this.#translator = new Translator(this.#tools, this.emit);
+    this.control = new Control(peer.send, (action, withdrawn) => this.#turns.listener.approve(action, withdrawn));
+    this.#turns = new Turns(opening.listener, {
+      interrupt: () => this.#interrupt(),
+      ended: ({ status }) => (status === "completed" ? this.control.askAgain() : this.control.withdrawAll()),
+      redact: peer.redact,
+    });
+  }
+
+  /** Reports to the open turn, or else to the session. */
+  readonly emit = (event: AgentEvent): void => this.#turns.listener.emit(event);
+
+  /** Whether Claude Code has a record to resume from. */
+  get resumable(): boolean {
+    return this.#resumable;
+  }
+
+  /** The handshake is over. */
+  ready(): void {
+    this.#ready = true;
+    this.emit({ type: "session.bound", agentSessionId: this.#sessionId, resumable: this.#resumable });
+  }
+
+  /** Claude Code has written its record. */
+  recorded(): void {
+    if (this.#resumable) return;
+    this.#resumable = true;
+    this.ready();
+  }
+
+  /** Runs the turn of one message. */
+  prompt(message: UserMessage, context: TurnContext): Promise<Outcome> {
+    return this.#turns.prompt(message.uuid, context, () => this.#peer.send(message));
+  }
+
+  /** Takes one line. Throws if it is a message that must be acted on and cannot be read. */
+  receive(frame: Frame): void {
+    const parent = typeof frame.parent_tool_use_id === "string" ? frame.parent_tool_use_id : undefined;
+    switch (frame.type) {
+      case "stream_event":
+        if (parent === undefined && isFrame(frame.event)) this.#translator.stream(frame.event);
+        return;
+      case "assistant": {
+        const assistant = decode(assistantSchema, frame, "assistant");
+        if (parent === undefined) this.#turns.note({ kind: assistant.error });
+        return this.#translator.assistant(assistant, parent);
+      }
+      case "user":
+        return this.#translator.user(decode(userSchema, frame, "user"), parent);
+      case "result":
+        return this.#result(frame);
+      case "system":
+        return this.#system(frame);
+      case "command_lifecycle":
+        if (frame.state === "cancelled" || frame.state === "completed") this.#turns.drop(frame.command_uuid);
+        return;
+      case "rate_limit_event": {
+        const limit = rateLimitSchema.parse(frame.rate_limit_info);
+        return this.#turns.note({ resetsAt: limit?.status === "rejected" ? limit.resetsAt : undefined });
+      }
+      case "control_request":
+        return this.control.onRequest(frame);
+      case "control_response":
+        return this.control.onResponse(frame);
+      case "control_cancel_request":
+        return this.control.withdraw(frame.request_id);
+    }
+  }
+
+  /** We are about to close. At the mere end of its input, Claude Code would carry on with its turn. */
+  abandon(cause: Failure): void {
+    this.#turns.stop({ status: "failed", error: cause });
+  }
+
+  /** The process is gone. */
+  close(cause: Failure): void {
+    this.control.withdrawAll();
+    this.#turns.close(cause);
+  }
+
+  #system(frame: Frame): void {
+    if (frame.subtype === "init") {
+      if (this.#isOurs(frame)) this.#turns.begin();
+    } else if (frame.subtype === "api_retry") {
+      // A subagent's retry also comes here, so unfinished blocks are discarded only when the next call starts.
+      this.#turns.retry(retrySchema.parse(frame));
+    } else if (frame.subtype === "compact_boundary") {
+      this.emit({ type: "notice", level: "info", message: "Claude Code compacted the conversation." });
+    } else if (frame.subtype === "model_fallback" && typeof frame.fallback_model === "string") {
+      const message = this.#peer.redact(`Claude Code fell back to the model ${frame.fallback_model}.`);
+      this.emit({ type: "notice", level: "warning", message });
+    }
+  }
+
+  #result(frame: Frame): void {
+    const result = decode(resultSchema, frame, "result");
+    if (!this.#ready && result.is_error) return this.#peer.fail(startupFailure(result, this.#resumable));
+    if (!this.#isOurs(frame)) return;
+    this.#translator.result(result);
+    // Claude Code saves its record before it gives a prompt's result.
+    if (result.user_message_uuids?.length) this.recorded();
+    this.#turns.result(result);
+  }
+
+  #isOurs({ session_id: id }: Frame): boolean {
+    if (typeof id !== "string" || id === this.#sessionId) return true;
+    const message = `Claude Code is in the session ${id}, not in ${this.#sessionId} as it was asked.`;
+    this.#peer.fail({ code: this.#resumable ? "resume_failed" : "protocol", message });
+    return false;
+  }
+
+  async #interrupt(): Promise<() => Promise<void>> {
+    const since = this.#tools.oldestCommand();
+    const commandsGone = since === undefined ? async () => {} : await this.#peer.watchCommands(since);
+    // Without cancel_queued, a prompt that has not begun yet would run after the interrupt.
+    this.control.notify({ subtype: "interrupt", cancel_queued: true });
+    return commandsGone;
+  }
+}

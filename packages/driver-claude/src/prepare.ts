@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { DroverError, messageOf, type Opening } from "@drover/core";
+import { policyFor } from "./access.ts";
+import { credentialNames, environmentFor } from "./environment.ts";
+import { checkOpening, type Plan } from "./launch.ts";
+import type { ClaudeOptions } from "./options.ts";
+import { readProjectInstructions } from "./project-instructions.ts";
+import { sandboxWorks } from "./sandbox.ts";
+import { configDirOf, readUserSettings } from "./user-settings.ts";
+
+/** All that starting Claude Code needs. */
+export interface Prepared extends Plan {
+  readonly env: Record<string, string>;
+  readonly configDir: string;
+  /** Removes what was written for this start. */
+  readonly cleanUp: () => Promise<void>;
+}
+
+/** Looks at the user's settings, the repository and the machine. */
+export async function prepare(options: ClaudeOptions, opening: Opening): Promise<Prepared> {
+  checkOpening(opening);
+  const configDir = configDirOf(environmentFor(options), opening.cwd);
+  const user = await readUserSettings(configDir);
+  // With this switch, a refusal to start comes as a result that names its reason.
+  const env = environmentFor(options, { ...user.env, CLAUDE_CODE_STARTUP_FAILURE_RESULTS: "1" });
+  const [sandboxed, projectInstructions] = await Promise.all([
+    opening.access === "workspace-write" && sandboxWorks(options, opening, env),
+    opening.trustProject ? undefined : readProjectInstructions(opening.cwd),
+  ]);
+  const credentials = credentialNames(env);
+  const { path, cleanUp } = await writeShellPrelude(credentials, env.CLAUDE_ENV_FILE);
+  return {
+    sessionId: opening.resume?.toLowerCase() ?? randomUUID(),
+    policy: policyFor(opening.access, sandboxed),
+    env: { ...env, CLAUDE_ENV_FILE: path },
+    user,
+    credentials,
+    projectInstructions,
+    configDir,
+    cleanUp,
+  };
+}
+
+/**
+ * Writes the script that Claude Code runs before each command, to drop its credentials there. Its own switch for that,
+ * CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, needs bwrap and leaves empty files such as `package.json` in the workspace.
+ */
+async function writeShellPrelude(credentials: readonly string[], usersOwn?: string) {
+  const inherited = usersOwn ? `. '${usersOwn.replaceAll("'", "'\\''")}'\n` : "";
+  try {
+    const folder = await mkdtemp(join(tmpdir(), "drover-claude-"));
+    const path = join(folder, "prelude.sh");
+    await writeFile(path, `unset ${credentials.join(" ")}\n${inherited}`);
+    return { path, cleanUp: () => rm(folder, { recursive: true, force: true }).catch(() => {}) };
+  } catch (error) {
+    throw new DroverError("unsupported", `Claude Code needs a writable temp folder. Set TMPDIR. ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,85 @@
+import { createReadStream, existsSync } from "node:fs";
+import { readdir, realpath } from "node:fs/promises";
+import { join } from "node:path";
+import { DroverError, type Message } from "@drover/core";
+import { splitLines } from "@drover/process";
+import { z } from "zod";
+import { contentText } from "./wire.ts";
+
+/** Where to look for Claude Code's own record of a session. */
+export interface RecordPlace {
+  readonly configDir: string;
+  readonly cwd: string;
+  readonly sessionId: string;
+}
+
+/** The conversation in the record, each message once. */
+export async function readHistory(place: RecordPlace): Promise<Message[]> {
+  // A session can be resumed from any folder, and its record stays where it began.
+  const path = (await findRecord(place, await folderFor(place.cwd))) ?? (await findRecord(place, ""));
+  if (path !== undefined) return readMessages(path);
+  throw new DroverError("session_not_found", `${place.configDir} holds no record of the session ${place.sessionId}.`);
+}
+
+/** Whether a new session's record holds its first prompt yet. Until then, Claude Code cannot resume it. */
+export async function hasRecord(place: RecordPlace): Promise<boolean> {
+  const path = await findRecord(place, await folderFor(place.cwd));
+  return path !== undefined && (await readMessages(path).catch(() => [])).length > 0;
+}
+
+/** How the name of a workspace's folder of records starts. Claude Code ends a longer one with a hash. */
+async function folderFor(cwd: string): Promise<string> {
+  return (await realpath(cwd).catch(() => cwd)).replaceAll(/[^a-zA-Z\d]/g, "-").slice(0, 200);
+}
+
+async function findRecord({ configDir, sessionId }: RecordPlace, prefix: string): Promise<string | undefined> {
+  const projects = join(configDir, "projects");
+  return (await readdir(projects).catch(() => []))
+    .filter((folder) => folder.startsWith(prefix))
+    .map((folder) => join(projects, folder, `${sessionId}.jsonl`))
+    .find((path) => existsSync(path));
+}
+
+const unset = z.literal(false).nullish();
+
+// Claude Code also writes in the user's name and the model's: notices, summaries, errors and fillers. None passes.
+const rowSchema = z.object({
+  type: z.enum(["user", "assistant"]),
+  uuid: z.string(),
+  isSidechain: unset,
+  isMeta: unset,
+  isCompactSummary: unset,
+  sourceToolAssistantUUID: z.never().optional(),
+  origin: z.object({ kind: z.literal("human") }).nullish(),
+  rowSource: z
+    .unknown()
+    .refine((source) => source !== "harness")
+    .optional(),
+  message: z.object({
+    model: z
+      .unknown()
+      .refine((model) => model !== "<synthetic>")
+      .optional(),
+    content: contentText,
+  }),
+});
+
+async function readMessages(path: string): Promise<Message[]> {
+  const messages = new Map<string, Message>();
+  const lines = splitLines((line) => {
+    const row = rowSchema.safeParse(parseRow(line)).data;
+    if (row?.message.content) messages.set(row.uuid, { role: row.type, text: row.message.content });
+  }, Infinity);
+  for await (const chunk of createReadStream(path)) lines.push(chunk);
+  lines.end();
+  return [...messages.values()];
+}
+
+function parseRow(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    // A kill can tear a row, and Claude Code passes over it too.
+    return undefined;
+  }
+}

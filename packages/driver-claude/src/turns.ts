@@ -1,0 +1,154 @@
+import {
+  type Deferred,
+  deferred,
+  DroverError,
+  type Failure,
+  type Listener,
+  onAbort,
+  type Outcome,
+  type SessionListener,
+  type TurnContext,
+} from "@drover/core";
+import { outcomeOf, retryFailure, type Trouble } from "./outcome.ts";
+import type { Result, Retry } from "./wire.ts";
+
+/** What turns need from the connection. */
+export interface TurnEffects {
+  /** Tells Claude Code to stop. Gives a function that waits for its commands to be gone. Neither rejects. */
+  readonly interrupt: () => Promise<() => Promise<void>>;
+  /** Called just before a turn's outcome is given. */
+  readonly ended: (outcome: Outcome) => void;
+  readonly redact: (text: string) => string;
+}
+
+interface Turn {
+  readonly context: TurnContext;
+  /** The prompt's id. A turn that Claude Code started has none. */
+  readonly uuid: string | undefined;
+  readonly outcome: Deferred<Outcome>;
+  stopListening?: () => void;
+  /** Set once we have chosen to stop the turn: how it will end, whatever Claude Code calls it. */
+  stop?: { readonly outcome: Outcome; readonly sent: ReturnType<TurnEffects["interrupt"]> };
+  /** Claude Code is done with the prompt, and no result will name it. */
+  dropped?: boolean;
+  ending?: boolean;
+}
+
+const unanswered: Failure = { code: "model_error", message: "Claude Code ended the turn without an answer." };
+
+/** Decides where a turn begins and ends. Claude Code also starts turns itself, before or between ours. */
+export class Turns {
+  readonly #session: SessionListener;
+  readonly #effects: TurnEffects;
+  #turn: Turn | undefined;
+  /** Claude Code has begun a turn, ours or its own, and not given its result. */
+  #working = false;
+  #trouble: Trouble = {};
+
+  constructor(session: SessionListener, effects: TurnEffects) {
+    this.#session = session;
+    this.#effects = effects;
+  }
+
+  /** Where events and questions go now. */
+  get listener(): Listener {
+    return this.#turn?.context ?? this.#session;
+  }
+
+  /** Opens the turn of a prompt, which `send` then delivers. */
+  prompt(uuid: string, context: TurnContext, send: () => void): Promise<Outcome> {
+    if (this.#turn) throw new DroverError("session_busy", "Claude Code is in a turn. Wait for it, or cancel it.");
+    if (context.signal.aborted) return Promise.resolve({ status: "interrupted" });
+    send();
+    return this.#open(context, uuid);
+  }
+
+  /** Claude Code has begun a turn. */
+  begin(): void {
+    this.#working = true;
+    if (!this.#turn) this.#session.agentTurn((context) => this.#open(context, undefined));
+  }
+
+  /** Keeps what explains a failure, for the result to come. */
+  note(trouble: Trouble): void {
+    this.#trouble = { ...this.#trouble, ...trouble };
+  }
+
+  /** Claude Code will try a model call again. */
+  retry(retry: Retry): void {
+    const error = retryFailure(retry);
+    const { attempt, max_retries: maxAttempts, retry_delay_ms: delayMs, usage_limit } = retry;
+    if (usage_limit) this.note({ resetsAt: usage_limit.resets_at });
+    // One retry lets Claude Code renew a token. Nine more, over minutes, would not mend a bad key.
+    const hopeless = error.code === "auth" && this.#trouble.kind === retry.error && attempt !== 1;
+    this.note({ kind: retry.error });
+    if (hopeless) this.stop({ status: "failed", error });
+    else this.listener.emit({ type: "retry", error, attempt, maxAttempts, delayMs });
+  }
+
+  /** Takes a result, which may answer something other than the open prompt. */
+  result(result: Result): void {
+    const outcome = outcomeOf(result, this.#trouble);
+    this.#working = false;
+    this.#trouble = {};
+    const turn = this.#turn;
+    if (!turn) return;
+    if (turn.uuid === undefined) this.#end(turn, outcome);
+    else if (answers(result, turn.uuid)) {
+      const empty = outcome.status === "completed" && outcome.text === "" && result.local_command === undefined;
+      this.#end(turn, empty ? { status: "failed", error: unanswered } : outcome);
+    } else if (turn.dropped) this.#end(turn, { status: "failed", error: unanswered });
+  }
+
+  /** Claude Code is done with a message. One that was cancelled before it began gets no result. */
+  drop(uuid: unknown): void {
+    const turn = this.#turn;
+    if (turn?.uuid === undefined || turn.uuid !== uuid) return;
+    turn.dropped = true;
+    if (!this.#working) this.#end(turn, { status: "failed", error: unanswered });
+  }
+
+  /** Stops the open turn, once, and makes it end with this outcome. */
+  stop(outcome: Outcome): void {
+    if (this.#turn) this.#turn.stop ??= { outcome, sent: this.#effects.interrupt() };
+  }
+
+  /** The process is gone. */
+  close(error: Failure): void {
+    this.#working = false;
+    if (this.#turn) this.#settle(this.#turn, this.#turn.stop?.outcome ?? { status: "failed", error });
+  }
+
+  #open(context: TurnContext, uuid: string | undefined): Promise<Outcome> {
+    const turn: Turn = { context, uuid, outcome: deferred() };
+    this.#turn = turn;
+    turn.stopListening = onAbort(context.signal, () => this.stop({ status: "interrupted" }));
+    return turn.outcome.promise;
+  }
+
+  #end(turn: Turn, outcome: Outcome): void {
+    const { stop } = turn;
+    if (!stop) return this.#settle(turn, outcome);
+    if (turn.ending) return;
+    turn.ending = true;
+    // Waiting for `sent` also keeps a late interrupt from landing on the next turn.
+    void stop.sent.then((commandsGone) => commandsGone()).then(() => this.#settle(turn, stop.outcome));
+  }
+
+  #settle(turn: Turn, outcome: Outcome): void {
+    if (this.#turn !== turn) return;
+    this.#turn = undefined;
+    turn.stopListening?.();
+    this.#effects.ended(outcome);
+    const { redact } = this.#effects;
+    const error = outcome.status === "failed" && { ...outcome.error, message: redact(outcome.error.message) };
+    turn.outcome.resolve(error ? { status: "failed", error } : outcome);
+    // Claude Code began a turn of its own while we waited for commands to end.
+    if (this.#working) this.begin();
+  }
+}
+
+/** A result that names no prompt is that of a crash, unless its origin says that Claude Code started the turn. */
+function answers({ user_message_uuids: uuids, origin }: Result, uuid: string): boolean {
+  return uuids?.length ? uuids.includes(uuid) : (origin?.kind ?? "human") === "human";
+}
