@@ -1,1 +1,2 @@
-export {};
+export { codex } from "./driver.ts";
+export type { CodexOptions } from "./options.ts";

@@ -1,0 +1,99 @@
+import { dirname, join } from "node:path";
+import { DroverError, type Opening } from "@drover/core";
+import { findExcess } from "./access.ts";
+import { gatherInstructions, instructionsMark, updateInstructions } from "./instructions.ts";
+import { refusalOf } from "./rpc.ts";
+import type { Server } from "./server.ts";
+import { threadParams } from "./thread-params.ts";
+import { commandResult, folderListing, type ThreadReport, threadReport } from "./wire.ts";
+
+/** A thread that is ready for a turn. */
+export interface Thread {
+  readonly id: string;
+  /** Starts the client id of each prompt. */
+  readonly mark: string;
+}
+
+/** Starts or resumes the session's thread, and checks that Codex has applied the settings. */
+export async function openThread(server: Server, opening: Opening): Promise<Thread> {
+  const confined = opening.access !== "full";
+  const [instructions, ruleFolders] = await Promise.all([
+    gatherInstructions(opening, server.config),
+    confined ? findRuleFolders(server) : [],
+  ]);
+  const params = threadParams({ ...opening, instructions }, server, ruleFolders);
+  const { resume: threadId } = opening;
+  const [method, identity] =
+    threadId === undefined
+      ? ["thread/start", {}]
+      : ["thread/resume", { threadId, excludeTurns: true, initialTurnsPage: { limit: 1 } }];
+  const [report] = await Promise.all([
+    server.rpc.request(method, { ...params, ...identity }, threadReport).catch((error: unknown) => {
+      throw explainRefusal(error, threadId);
+    }),
+    confined && checkSandbox(server),
+  ]);
+  checkReport(report, opening);
+  if (threadId !== undefined) await updateInstructions(server.rpc, report, instructions);
+  if (ruleFolders.length > 0) {
+    const effect = "commands stay in the sandbox, and an approved one can write anywhere but has no network";
+    const message = `So that the rules in ${ruleFolders.join(" and ")} cannot widen access, ${effect}.`;
+    opening.listener.emit({ type: "notice", level: "info", message });
+  }
+  return { id: report.thread.id, mark: instructionsMark(instructions) };
+}
+
+/** Codex is asked rather than the disk, since a launcher may have given it another file system. */
+async function findRuleFolders({ rpc, configFiles }: Server): Promise<string[]> {
+  const folders = [...new Set(configFiles.map((file) => join(dirname(file), "rules")))];
+  const found = folders.map(async (path) => {
+    // What Codex cannot list, it cannot load either.
+    const listing = await rpc.request("fs/readDirectory", { path }, folderListing).catch((error: unknown) => {
+      if (!refusalOf(error)?.includes("os error")) throw error;
+    });
+    return listing?.entries.some(({ fileName }) => fileName.endsWith(".rules")) ? [path] : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** Where its sandbox cannot start, Codex fails every command and still completes the turn. */
+async function checkSandbox({ rpc, agent }: Server): Promise<void> {
+  const probe = { command: ["/bin/sh", "-c", ":"], sandboxPolicy: { type: "readOnly" } };
+  const { exitCode, stderr } = await rpc.request("command/exec", probe, commandResult).catch((error: unknown) => {
+    const reason = refusalOf(error);
+    if (reason === undefined) throw error;
+    return { exitCode: 1, stderr: reason };
+  });
+  if (exitCode === 0) return;
+  const remedy = 'Allow user namespaces, or confine Codex with a launcher and use access "full".';
+  throw new DroverError("unsupported", `Codex's sandbox cannot start here: ${agent.redact(stderr.trim())} ${remedy}`);
+}
+
+function explainRefusal(error: unknown, threadId: string | undefined): unknown {
+  const reason = refusalOf(error);
+  if (reason === undefined) return error;
+  const mcpFault = /required MCP servers failed to initialize: (.*)/s.exec(reason)?.[1];
+  if (mcpFault !== undefined) {
+    return new DroverError("invalid_options", `An MCP server did not start. Check its settings. ${mcpFault}`);
+  }
+  if (threadId === undefined) return new DroverError("invalid_options", `Codex could not start a thread: ${reason}`);
+  return reason.includes("active writer")
+    ? new DroverError("session_busy", `Codex thread ${threadId} is open in another process. Close it there first.`)
+    : new DroverError("resume_failed", `Codex could not resume thread ${threadId}: ${reason}`);
+}
+
+function checkReport(report: ThreadReport, opening: Opening): void {
+  if (opening.resume !== undefined && report.thread.id !== opening.resume) {
+    throw new DroverError("resume_failed", `Codex opened thread ${report.thread.id} instead of ${opening.resume}.`);
+  }
+  const differs = (name: string, wanted: string | undefined, actual: string | null | undefined): string | undefined =>
+    wanted === undefined || wanted === actual ? undefined : `uses the ${name} ${actual} instead of ${wanted}`;
+  const fault =
+    findExcess(opening, report) ??
+    differs("folder", opening.cwd, report.cwd) ??
+    differs("model", opening.model, report.model) ??
+    differs("effort", opening.effort, report.reasoningEffort);
+  if (fault === undefined) return;
+  const remedy = "Check for a managed configuration that overrides it.";
+  throw new DroverError("unsupported", `Codex did not apply the session's settings: it ${fault}. ${remedy}`);
+}

@@ -1,0 +1,24 @@
+import { type DriverOptions, driverOptionsSchema } from "@drover/core";
+import { z } from "zod";
+import { findConflict } from "./extra-args.ts";
+
+/** What `codex()` takes. */
+export interface CodexOptions extends DriverOptions {
+  /** The program to start, as a path or a name on the agent's PATH. Default: `codex`. */
+  readonly executable?: string;
+  /** More arguments for `codex app-server`. They may not repeat or undo what the driver sets. */
+  readonly args?: readonly string[];
+}
+
+/** Checks `CodexOptions`. */
+export const optionsSchema = driverOptionsSchema.extend({
+  executable: z.string().min(1).optional(),
+  args: z
+    .array(z.string())
+    .superRefine((args, context) => {
+      const conflict = findConflict(args);
+      if (conflict === undefined) return;
+      context.addIssue(`"${conflict}" repeats or undoes what the driver sets; use the session's options instead`);
+    })
+    .optional(),
+});

@@ -1,0 +1,91 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { type AgentEvent, DroverError, type Failure, type Opening } from "@drover/core";
+import { type AgentProcess, startAgent } from "@drover/process";
+import { z } from "zod";
+import { type Launch, launch } from "./launch.ts";
+import type { CodexOptions } from "./options.ts";
+import { Rpc } from "./rpc.ts";
+import { type Call, configReport, type UserConfig } from "./wire.ts";
+
+/** A running app-server that has shaken hands. It has no thread yet. */
+export interface Server {
+  readonly agent: AgentProcess;
+  readonly rpc: Rpc;
+  readonly env: Launch["env"];
+  readonly config: UserConfig;
+  /** The files that the user's and the machine's configuration come from. */
+  readonly configFiles: readonly string[];
+}
+
+/** Where a server's output goes. */
+export interface ServerListener {
+  readonly emit: (event: AgentEvent) => void;
+  readonly onCall: (call: Call, rpc: Rpc) => void;
+}
+
+/** Why what was still waiting fails after `close()`. */
+export const closedByHost: Failure = { code: "agent_exited", message: "The connection to Codex was closed." };
+
+const handshake = {
+  clientInfo: { name: "drover", title: "Drover", version: "1" },
+  capabilities: {
+    // Permission profiles and the stopping of commands are marked as experimental.
+    experimentalApi: true,
+  },
+};
+
+// Servers that share a home race to set up its SQLite files, and the losers exit.
+const lostRace = /sqlite|database is locked/i;
+const maxStarts = 8;
+
+/** Starts `codex app-server`. */
+export async function startServer(options: CodexOptions, opening: Opening, listener: ServerListener): Promise<Server> {
+  const start = async (command: Launch, attempt = 1): Promise<Server> => {
+    try {
+      return await startOnce(command, options, opening, listener);
+    } catch (error) {
+      const lost = error instanceof DroverError && error.code === "agent_exited" && lostRace.test(error.message);
+      if (!lost || attempt === maxStarts) throw error;
+      await delay(attempt * (50 + 100 * Math.random()));
+      return start(command, attempt + 1);
+    }
+  };
+  const server = await start(await launch(options, opening));
+  // Only Codex can say which variables the user's provider reads. If the host has one of them, start again with it.
+  const informed = await launch(options, opening, server.config);
+  if (Object.keys(informed.env).every((name) => name in server.env)) return server;
+  await server.agent.close();
+  return start(informed);
+}
+
+async function startOnce(
+  command: Launch,
+  options: CodexOptions,
+  opening: Opening,
+  { emit, onCall }: ServerListener,
+): Promise<Server> {
+  const rpc = new Rpc(
+    (message) => agent.send(message),
+    (text) => agent.redact(text),
+  );
+  const agent = await startAgent({
+    name: "Codex",
+    ...command,
+    installHint: "npm install -g @openai/codex",
+    options,
+    opening,
+    emit,
+    onMessage(message) {
+      const call = rpc.receive(message);
+      if (call) onCall(call, rpc);
+    },
+  });
+  void agent.closed.then((failure) => rpc.end(failure ?? closedByHost));
+
+  await agent.phase("initialize", rpc.request("initialize", handshake, z.unknown()));
+  rpc.notify("initialized");
+  const reading = rpc.request("config/read", { cwd: opening.cwd, includeLayers: true }, configReport);
+  const { config, layers } = await agent.phase("config/read", reading);
+  const configFiles = layers.flatMap(({ name }) => (name.type !== "packagedDefaults" && name.file ? [name.file] : []));
+  return { agent, rpc, env: command.env, config, configFiles };
+}

@@ -1,0 +1,31 @@
+import type { HostTurn } from "./host-turn.ts";
+import type { Item } from "./wire.ts";
+
+/** Remembers which tool call started each subagent's thread, and which turn last gave it work. */
+export class Subagents {
+  readonly #origins = new Map<string, Origin>();
+  #latest?: Origin;
+
+  /** Learns from an item that `owner` produced. */
+  note(item: Item, owner: HostTurn | undefined): void {
+    if (item.type !== "collabAgentToolCall" && item.type !== "subAgentActivity") return;
+    const action = item.type === "subAgentActivity" ? item.kind : item.tool;
+    if (!givesWork.has(action)) return;
+    this.#latest = { toolCallId: item.id, owner };
+    for (const threadId of item.type === "subAgentActivity" ? [item.agentThreadId] : item.receiverThreadIds) {
+      this.#origins.set(threadId, this.#latest);
+    }
+  }
+
+  /** A new thread may speak before the call that started it has named it. That call is then the latest one. */
+  originOf(threadId: string): Origin | undefined {
+    return this.#origins.get(threadId) ?? this.#latest;
+  }
+}
+
+interface Origin {
+  readonly toolCallId: string;
+  readonly owner: HostTurn | undefined;
+}
+
+const givesWork = new Set(["spawnAgent", "sendInput", "resumeAgent", "followupTask", "started", "interacted"]);

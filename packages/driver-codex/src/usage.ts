@@ -1,0 +1,35 @@
+import { type Usage, usageSince } from "@drover/core";
+import { type Fields, read, type Tokens, usageReport } from "./wire.ts";
+
+/** Turns the running totals of each thread into increments. */
+export class UsageMeter {
+  readonly #totals = new Map<string, Usage>();
+
+  /** What a thread has used since its last report, or nothing if Codex only repeated itself. */
+  advance(threadId: string, params: Fields): Usage | undefined {
+    const { tokenUsage } = read(usageReport, params, "usage report");
+    const total = toUsage(tokenUsage.total);
+    const before = this.#totals.get(threadId);
+    this.#totals.set(threadId, total);
+    // A first total may include a forked parent's, and one that fell was reset. Then only the latest call is certain.
+    const isComparable = before !== undefined && isEmpty(usageSince(before, total));
+    const gain = isComparable ? usageSince(total, before) : toUsage(tokenUsage.last);
+    return isEmpty(gain) ? undefined : gain;
+  }
+}
+
+function toUsage(tokens: Tokens): Usage {
+  const figures = {
+    inputTokens: tokens.inputTokens,
+    outputTokens: tokens.outputTokens,
+    cacheReadTokens: tokens.cachedInputTokens,
+    cacheWriteTokens: tokens.cacheWriteInputTokens,
+    reasoningTokens: tokens.reasoningOutputTokens,
+  };
+  // This drops the figures that are absent.
+  return usageSince(figures, undefined);
+}
+
+function isEmpty(usage: Usage): boolean {
+  return Object.values(usage).every((figure) => figure === 0);
+}
