@@ -7,7 +7,8 @@ import { droverBin } from "./checkout.ts";
 export async function commandFor(...agents) {
   const model = await offlineModel();
   const space = await workspace();
-  onTestFinished(async () => void (await Promise.all([model.close(), space.close()])));
+  onTestFinished(() => model.close());
+  onTestFinished(() => space.close());
   const { env, home, key } = await model.agent(...agents);
   const drover = (args, options = {}) =>
     execa(process.execPath, [droverBin, ...args], {

@@ -70,7 +70,9 @@ class MemoryConnection implements StoreConnection {
         if (!held()) throw new DroverError("store", `This host no longer owns session "${sessionId}".`);
         this.#append(sessionId, events, checkpoint);
       },
-      release: async () => void (held() && this.#owners.delete(sessionId)),
+      release: async () => {
+        if (held()) this.#owners.delete(sessionId);
+      },
     };
     this.#owners.set(sessionId, lease);
     return lease;
@@ -104,7 +106,9 @@ class MemoryConnection implements StoreConnection {
   watch(sessionId: string, wake: () => void): () => void {
     const watchers = this.#watchers.get(sessionId) ?? new Set();
     this.#watchers.set(sessionId, watchers.add(wake));
-    return () => void (watchers.delete(wake) && watchers.size === 0 && this.#watchers.delete(sessionId));
+    return () => {
+      if (watchers.delete(wake) && watchers.size === 0) this.#watchers.delete(sessionId);
+    };
   }
 
   async close(): Promise<void> {}

@@ -20,11 +20,9 @@ test("F8: truncation and prompts never hold half a character", () => {
 test("usage differences undo sums, and unknown stays absent", () => {
   const usage = fc.record({ inputTokens: fc.nat(), outputTokens: fc.nat() });
   fc.assert(
-    fc.property(
-      usage,
-      usage,
-      (first, second) => void expect(usageSince(addUsage(first, second), first)).toEqual(second),
-    ),
+    fc.property(usage, usage, (first, second) => {
+      expect(usageSince(addUsage(first, second), first)).toEqual(second);
+    }),
     seeded,
   );
   expect(addUsage({ inputTokens: 1 }, undefined)).toStrictEqual({ inputTokens: 1 });

@@ -52,7 +52,9 @@ export class AgentLink {
     const giveUp = new AbortController();
     const live = { connection: this.#gone.then(() => this.#open(giveUp.signal)), giveUp };
     this.#live = live;
-    const forget = (): void => void (this.#live === live && this.release());
+    const forget = (): void => {
+      if (this.#live === live) void this.release();
+    };
     live.connection.then(async ({ closed }) => {
       const cause = await closed;
       if (cause) this.#owner.emit({ type: "notice", level: "warning", message: cause.message });

@@ -11,7 +11,7 @@ export class AgentTurn {
   constructor(run: (turn: TurnContext) => Promise<Outcome>) {
     this.#outcome = run({
       signal: this.#cancel.signal,
-      emit: (event) => void (this.#turn ? this.#turn.emit(event) : this.#early.push(event)),
+      emit: (event) => (this.#turn ? this.#turn.emit(event) : this.#early.push(event)),
       approve: async (action, withdrawn) => (await this.#adopted.promise).approve(action, withdrawn),
     });
   }

@@ -57,7 +57,7 @@ export class Runner {
     this.#desk = new ApprovalDesk(this.#controls, config.approve);
     this.link = new AgentLink({
       launch: () => launchFor(config.drivers, this.#trial?.state ?? this.state, this.unstored),
-      emit: (event) => void (this.#trial ? this.#trial.events.push(event) : this.#merger.push(event)),
+      emit: (event) => (this.#trial ? this.#trial.events.push(event) : this.#merger.push(event)),
       approve: (action, withdrawn) => this.#desk.ask(action, withdrawn),
       backPressure: () => this.#journal.backlog,
       onChange: () => queueMicrotask(() => this.#whenIdle()),
