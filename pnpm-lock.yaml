@@ -79,6 +79,39 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43))
 
+  bench:
+    dependencies:
+      '@anthropic-ai/claude-code':
+        specifier: 'catalog:'
+        version: 2.1.358
+      '@drover/backend':
+        specifier: workspace:^
+        version: link:../packages/backend
+      '@drover/cli':
+        specifier: workspace:^
+        version: link:../packages/cli
+      '@drover/core':
+        specifier: workspace:^
+        version: link:../packages/core
+      '@drover/driver-claude':
+        specifier: workspace:^
+        version: link:../packages/driver-claude
+      '@drover/driver-codex':
+        specifier: workspace:^
+        version: link:../packages/driver-codex
+      '@drover/testing':
+        specifier: workspace:^
+        version: link:../packages/testing
+      '@openai/codex':
+        specifier: 'catalog:'
+        version: 0.177.4
+      execa:
+        specifier: 'catalog:'
+        version: 9.6.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   examples:
     dependencies:
       '@anthropic-ai/claude-code':

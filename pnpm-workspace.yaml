@@ -1,5 +1,6 @@
 packages:
   - packages/*
+  - bench
   - examples
   - integration
 
