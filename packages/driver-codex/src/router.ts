@@ -145,9 +145,8 @@ export class Router {
   }
 
   #usage(params: Fields, live: Live | undefined): void {
-    const usage = this.#meter.advance(String(params.threadId), params);
-    // A report outside its turn repeats old figures, as on resume. It only moves the baseline.
-    if (usage && live) live.emit({ type: "usage", usage });
+    const usage = this.#meter.advance(String(params.threadId), params, live !== undefined);
+    if (usage) (live ?? this.#routes.session).emit({ type: "usage", usage });
   }
 
   #describe(error: TurnError): Failure {

@@ -6,11 +6,13 @@ export class UsageMeter {
   readonly #totals = new Map<string, Usage>();
 
   /** What a thread has used since its last report, or nothing if Codex only repeated itself. */
-  advance(threadId: string, params: Fields): Usage | undefined {
+  advance(threadId: string, params: Fields, isInTurn: boolean): Usage | undefined {
     const { tokenUsage } = read(usageReport, params, "usage report");
     const total = toUsage(tokenUsage.total);
     const before = this.#totals.get(threadId);
     this.#totals.set(threadId, total);
+    // On resume, Codex reports what earlier processes used.
+    if (before === undefined && !isInTurn) return undefined;
     // A first total may include a forked parent's, and one that fell was reset. Then only the latest call is certain.
     const isComparable = before !== undefined && isEmpty(usageSince(before, total));
     const gain = isComparable ? usageSince(total, before) : toUsage(tokenUsage.last);
