@@ -1,5 +1,4 @@
-import { setTimeout } from "node:timers/promises";
-import { type Connection, DroverError, type Failure, type Opening, prepareTurn, toParts } from "@drover/core";
+import { type Connection, DroverError, type Failure, type Opening, prepareTurn, toParts, within } from "@drover/core";
 import { type AgentProcess, startAgent, watchCommands } from "@drover/process";
 import { Conversation } from "./conversation.ts";
 import { handshake } from "./handshake.ts";
@@ -58,10 +57,11 @@ async function start(options: ClaudeOptions, opening: Opening, prepared: Prepare
     return failure;
   });
 
-  async function watchRecord(): Promise<void> {
-    // The last look comes after the exit, since Claude Code saves as it leaves.
+  async function watchRecord(outcome: Promise<unknown>): Promise<void> {
+    const over = Promise.race([outcome, agent.closed]).then(() => true);
+    // The last look comes after the turn or the exit, since Claude Code saves as it leaves.
     for (let last = false, pauseMs = recordPollMs; !conversation.resumable && !last; pauseMs *= 1.1) {
-      if (!(last = gone !== undefined)) await Promise.race([setTimeout(pauseMs, null, { ref: false }), agent.closed]);
+      last = (await within(pauseMs, over)) ?? false;
       if (!conversation.resumable && (await hasRecord(record))) conversation.recorded();
     }
   }
@@ -78,7 +78,7 @@ async function start(options: ClaudeOptions, opening: Opening, prepared: Prepare
       }
       const outcome = conversation.prompt(message, prepareTurn(opening.listener, turn));
       if (parts[0]?.type === "native") nativeIds.add(message.uuid);
-      watching ??= watchRecord();
+      if (!conversation.resumable) watching = watchRecord(outcome);
       return outcome;
     },
     async close() {

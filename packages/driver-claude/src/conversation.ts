@@ -34,6 +34,7 @@ export class Conversation {
   readonly #tools: ToolCalls;
   readonly #translator: Translator;
   #ready = false;
+  #closing = false;
   #resumable: boolean;
 
   constructor(opening: Opening, sessionId: string, peer: Peer) {
@@ -45,7 +46,11 @@ export class Conversation {
     this.control = new Control(peer.send, (action, withdrawn) => this.#turns.listener.approve(action, withdrawn));
     this.#turns = new Turns(opening.listener, {
       interrupt: () => this.#interrupt(),
-      ended: ({ status }) => (status === "completed" ? this.control.askAgain() : this.control.withdrawAll()),
+      cutShort: () => {
+        this.control.withdrawAll();
+        for (const event of this.#tools.abandonAll()) this.emit(event);
+      },
+      ended: () => this.control.askAgain(),
       redact: peer.redact,
     });
   }
@@ -112,6 +117,7 @@ export class Conversation {
 
   /** We are about to close. At the mere end of its input, Claude Code would carry on with its turn. */
   abandon(cause: Failure): void {
+    this.#closing = true;
     this.#turns.stop({ status: "failed", error: cause });
   }
 
@@ -153,7 +159,8 @@ export class Conversation {
   }
 
   async #interrupt(): Promise<() => Promise<void>> {
-    const since = this.#tools.oldestCommand();
+    // A close clears the commands itself, and cannot wait: it ends stdin next.
+    const since = this.#closing ? undefined : this.#tools.oldestCommand();
     const commandsGone = since === undefined ? async () => {} : await this.#peer.watchCommands(since);
     // Without cancel_queued, a prompt that has not begun yet would run after the interrupt.
     this.control.notify({ subtype: "interrupt", cancel_queued: true });

@@ -7,7 +7,7 @@ type Status = Extract<AgentEvent, { type: "tool.completed" }>["status"];
 
 /** The tool calls that have started and not ended. */
 export class ToolCalls {
-  readonly #open = new Map<string, { name: string; input: Frame; since?: number }>();
+  readonly #open = new Map<string, { name: string; input: Frame; since?: number; parent?: string }>();
   readonly #tasks = new TaskList();
   readonly #cwd: string;
 
@@ -27,9 +27,9 @@ export class ToolCalls {
   }
 
   /** A call whose arguments are whole. */
-  call(toolCallId: string, name: string, input: Frame): AgentEvent {
+  call(toolCallId: string, name: string, input: Frame, parent?: string): AgentEvent {
     const announced = this.#open.has(toolCallId);
-    this.#open.set(toolCallId, { name, input, since: performance.now() });
+    this.#open.set(toolCallId, { name, input, parent, since: performance.now() });
     const known = { toolCallId, title: titleOf(name, input), input };
     return announced
       ? { type: "tool.updated", ...known }
@@ -40,6 +40,14 @@ export class ToolCalls {
   abandon(toolCallId: string): AgentEvent {
     this.#open.delete(toolCallId);
     return { type: "tool.completed", toolCallId, status: "interrupted" };
+  }
+
+  /** Ends every open call, for a turn that was cut short. */
+  abandonAll(): AgentEvent[] {
+    return Array.from(this.#open, ([id, { parent }]) => ({
+      ...this.abandon(id),
+      ...(parent && { parentToolCallId: parent }),
+    }));
   }
 
   /** The end of each call that a message holds a result for. */

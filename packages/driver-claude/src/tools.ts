@@ -1,4 +1,4 @@
-import { isAbsolute, resolve } from "node:path";
+import { resolve } from "node:path";
 import { type Action, type AgentEvent, headline, type ToolKind } from "@drover/core";
 import { editResultSchema, type Frame, type Permission } from "./wire.ts";
 
@@ -40,7 +40,8 @@ export function toAction({ tool_name: name, input, tool_use_id, decision_reason_
   if (kind !== "edit") return { kind: kind === "fetch" || kind === "tool" ? kind : "other", ...common };
   // The host grants an edit whose paths lie in the workspace. It must not for a file that Claude Code protects, such
   // as a git hook, which would later run outside the sandbox, nor for one that the user's own rule asks about.
-  const plain = subject !== undefined && isAbsolute(subject) && why !== "safetyCheck" && why !== "rule";
+  // A path that is relative or holds `..` could mean one file to the host and another to Claude Code.
+  const plain = subject !== undefined && subject === resolve(subject) && why !== "safetyCheck" && why !== "rule";
   return plain ? { kind, paths: [subject], ...common } : { kind, ...common };
 }
 

@@ -45,7 +45,7 @@ export class Translator {
     } else if (event.type === "content_block_start" && isFrame(event.content_block)) {
       this.#startBlock(event.index, event.content_block);
     } else if (event.type === "message_start" && isFrame(event.message)) {
-      this.abandon();
+      this.#abandon();
       this.#meter.forget();
       this.#call = { id: event.message.id, usage: callUsageSchema.parse(event.message.usage), blocks: [] };
     } else if (event.type === "message_delta") {
@@ -59,10 +59,10 @@ export class Translator {
     // Claude Code's own words about an error, which the result repeats.
     if (message.model === "<synthetic>") return;
     const streamed = parent === undefined && message.id === this.#call.id;
-    if (parent === undefined && !streamed) this.abandon();
+    if (parent === undefined && !streamed) this.#abandon();
     for (const block of message.content) {
       const begun = streamed ? this.#take(block.type) : undefined;
-      if (block.type === "tool_use") this.#send(this.#tools.call(block.id, block.name, block.input), parent);
+      if (block.type === "tool_use") this.#send(this.#tools.call(block.id, block.name, block.input, parent), parent);
       else if (block.type === "thinking") this.#catchUp("reasoning.delta", begun, block.thinking, parent);
       else {
         const messageId = this.#catchUp("text.delta", begun, block.text, parent);
@@ -78,15 +78,15 @@ export class Translator {
     for (const result of user.message.content) this.#meter.forget(result.tool_use_id);
   }
 
-  /** Ends a turn. Text that was cut short stays, as what the agent had said. */
+  /** Ends a turn. If it failed, text that was cut short stays, as what the agent had said. */
   result(result: Result): void {
-    this.#call.blocks = this.#call.blocks.filter((block) => block.type === "tool_use");
-    this.abandon();
+    this.#call.blocks = this.#call.blocks.filter((block) => block.type === "tool_use" || !result.is_error);
+    this.#abandon();
     this.#report(this.#meter.settle(result));
   }
 
   /** Withdraws the unfinished blocks of a call that is being made again. */
-  abandon(): void {
+  #abandon(): void {
     for (const { type, id, text } of this.#call.blocks) {
       if (type === "tool_use") this.#emit(this.#tools.abandon(id));
       else if (text !== "") this.#emit({ type: "message.discarded", messageId: id });

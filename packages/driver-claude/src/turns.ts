@@ -16,8 +16,10 @@ import type { Result, Retry } from "./wire.ts";
 export interface TurnEffects {
   /** Tells Claude Code to stop. Gives a function that waits for its commands to be gone. Neither rejects. */
   readonly interrupt: () => Promise<() => Promise<void>>;
-  /** Called just before a turn's outcome is given. */
-  readonly ended: (outcome: Outcome) => void;
+  /** Called while a turn that did not complete can still be reported to. */
+  readonly cutShort: () => void;
+  /** Called when a turn no longer listens, just before its outcome is given. */
+  readonly ended: () => void;
   readonly redact: (text: string) => string;
 }
 
@@ -137,9 +139,10 @@ export class Turns {
 
   #settle(turn: Turn, outcome: Outcome): void {
     if (this.#turn !== turn) return;
+    if (outcome.status !== "completed") this.#effects.cutShort();
     this.#turn = undefined;
     turn.stopListening?.();
-    this.#effects.ended(outcome);
+    this.#effects.ended();
     const { redact } = this.#effects;
     const error = outcome.status === "failed" && { ...outcome.error, message: redact(outcome.error.message) };
     turn.outcome.resolve(error ? { status: "failed", error } : outcome);
