@@ -17,7 +17,7 @@ test("F26, F28: each level holds against permissive settings, on one thread resu
   const { open, space, agent, model, config, configure } = await codexRig();
   await configure(permissive);
   const before = await config();
-  const extra = join(agent.home, "extra");
+  const extra = join(agent.home, "[extra]");
   await mkdir(extra);
   await symlink(space.outside, space.path("link"));
   const targets = (name) =>
@@ -30,13 +30,13 @@ test("F26, F28: each level holds against permissive settings, on one thread resu
     const { connection, play, id } = await open({ access, resume, extraDirs: [extra] });
     resume = id;
     const shell = `${targets(access)
-      .map((path) => `echo x 2>/dev/null > ${path};`)
+      .map((path) => `echo x 2>/dev/null > "${path}";`)
       .join(" ")} ${connect(model.url)}; true`;
     const patches = targets(`${access}-patch`).map((path) => ({ write: { path, content: "x" } }));
     const { request, asked } = await play([{ shell }, ...patches]);
     await connection.close();
     const written = async (name) =>
-      (await Promise.all(targets(name).map(space.read))).map((text) => (text ? "Y" : "-")).join("");
+      (await Promise.all(targets(name).map((path) => space.read(path)))).map((text) => (text ? "Y" : "-")).join("");
     return {
       shell: await written(access),
       patch: await written(`${access}-patch`),

@@ -28,7 +28,7 @@ const profile = "drover";
  *   sandbox, unless the sandbox hides some path. So the folders themselves are hidden.
  */
 export function accessParams(scope: Scope, ruleFolders: readonly string[]) {
-  const common = { approvalPolicy, approvalsReviewer: "user" };
+  const common = { approvalPolicy, approvalsReviewer: "user", runtimeWorkspaceRoots: rootsOf(scope) };
   const config: Record<string, unknown> = {
     projects: projectTrust(scope),
     bypass_hook_trust: scope.trustProject,
@@ -39,7 +39,8 @@ export function accessParams(scope: Scope, ruleFolders: readonly string[]) {
 
   const filesystem = Object.fromEntries([
     [":root", "read"],
-    ...writableRoots(scope).map((root) => [root, "write"]),
+    // Named one by one, a folder such as `app/[id]` would be taken for a pattern.
+    ...(scope.access === "workspace-write" ? [[":workspace_roots", { ".": "write" }]] : []),
     ...ruleFolders.map((folder) => [folder, "deny"]),
   ]);
   config[`permissions.${profile}`] = { filesystem, network: { enabled: false } };
@@ -68,7 +69,7 @@ export function findExcess(scope: Scope, { sandbox, approvalsReviewer }: ThreadR
   }
   if (sandbox.networkAccess !== false) return "allows network access";
   if (sandbox.type === "readOnly") return undefined;
-  const roots = writableRoots(scope);
+  const roots = rootsOf(scope);
   const stranger = sandbox.writableRoots?.find((root) => !roots.includes(root));
   if (stranger !== undefined) return `allows writing to ${stranger}`;
   // Codex reports a root of /tmp through this switch instead of the list.
@@ -76,6 +77,6 @@ export function findExcess(scope: Scope, { sandbox, approvalsReviewer }: ThreadR
   return tmpIsClosed && sandbox.excludeTmpdirEnvVar === true ? undefined : "allows writing to the temporary folder";
 }
 
-function writableRoots({ access, cwd, extraDirs }: Scope): string[] {
-  return access === "workspace-write" ? [cwd, ...extraDirs] : [];
+function rootsOf({ cwd, extraDirs }: Scope): string[] {
+  return [cwd, ...extraDirs];
 }

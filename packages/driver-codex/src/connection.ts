@@ -62,7 +62,9 @@ export async function connect(options: CodexOptions, asked: Opening): Promise<Co
       opened.prompt(toUserInput(toParts(input, Infinity)), prepareTurn(opening.listener, turn)),
     history: async () => (opened.isRecorded ? readHistory(rpc, thread.id) : []),
     closed,
-    close: async () => void (await Promise.all([agent.close(), closed])),
+    async close() {
+      await Promise.all([agent.close(), closed]);
+    },
   };
 }
 
