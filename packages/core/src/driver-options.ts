@@ -51,3 +51,16 @@ export const driverOptionsSchema = z.strictObject({
   openTimeoutMs: z.number().positive().optional(),
   killGraceMs: z.number().nonnegative().optional(),
 });
+
+/**
+ * Checks the options of a driver for one known program, which also takes `executable` and `args`.
+ *
+ * @param faultInArgs - Says why these extra arguments cannot be passed on, if they cannot.
+ */
+export function programOptionsSchema(faultInArgs: (args: string[]) => string | undefined) {
+  const args = z.array(z.string()).superRefine((given, context) => {
+    const fault = faultInArgs(given);
+    if (fault !== undefined) context.addIssue(fault);
+  });
+  return driverOptionsSchema.extend({ executable: z.string().min(1).optional(), args: args.optional() });
+}

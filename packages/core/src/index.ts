@@ -6,6 +6,7 @@ export {
   driverOptionsSchema,
   type Environment,
   type Launcher,
+  programOptionsSchema,
 } from "./driver-options.ts";
 export type { Connection, Driver, Listener, OpenOptions, SessionListener, TurnContext } from "./driver.ts";
 export {

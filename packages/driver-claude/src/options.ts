@@ -1,5 +1,4 @@
-import { type DriverOptions, driverOptionsSchema } from "@drover/core";
-import { z } from "zod";
+import { type DriverOptions, programOptionsSchema } from "@drover/core";
 import { faultInArgs } from "./extra-args.ts";
 
 /** What `claude()` takes. */
@@ -11,13 +10,4 @@ export interface ClaudeOptions extends DriverOptions {
 }
 
 /** Checks `ClaudeOptions`. */
-export const optionsSchema = driverOptionsSchema.extend({
-  executable: z.string().min(1).optional(),
-  args: z
-    .array(z.string())
-    .superRefine((args, context) => {
-      const message = faultInArgs(args);
-      if (message !== undefined) context.addIssue({ code: "custom", message });
-    })
-    .optional(),
-});
+export const optionsSchema = programOptionsSchema(faultInArgs);

@@ -1,5 +1,4 @@
-import { type DriverOptions, driverOptionsSchema } from "@drover/core";
-import { z } from "zod";
+import { type DriverOptions, programOptionsSchema } from "@drover/core";
 import { findConflict } from "./extra-args.ts";
 
 /** What `codex()` takes. */
@@ -11,14 +10,7 @@ export interface CodexOptions extends DriverOptions {
 }
 
 /** Checks `CodexOptions`. */
-export const optionsSchema = driverOptionsSchema.extend({
-  executable: z.string().min(1).optional(),
-  args: z
-    .array(z.string())
-    .superRefine((args, context) => {
-      const conflict = findConflict(args);
-      if (conflict === undefined) return;
-      context.addIssue(`"${conflict}" repeats or undoes what the driver sets; use the session's options instead`);
-    })
-    .optional(),
+export const optionsSchema = programOptionsSchema((args) => {
+  const conflict = findConflict(args);
+  return conflict && `"${conflict}" repeats or undoes what the driver sets; use the session's options instead`;
 });
