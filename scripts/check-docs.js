@@ -12,7 +12,7 @@ declare const session: import("@drover/backend").Session;
 declare const turn: import("@drover/backend").Turn;
 `;
 
-const scratch = join(root, "integration/.docs");
+const scratch = join(root, "integration/doc-blocks");
 rmSync(scratch, { recursive: true, force: true });
 mkdirSync(scratch);
 const compilerOptions = {
@@ -25,7 +25,7 @@ const compilerOptions = {
 writeFileSync(join(scratch, "ambient.d.ts"), ambient);
 writeFileSync(
   join(scratch, "tsconfig.json"),
-  JSON.stringify({ extends: "../../tsconfig.base.json", compilerOptions, include: ["."] }),
+  JSON.stringify({ extends: "../../tsconfig.base.json", compilerOptions, include: ["*.ts"] }),
 );
 
 const pages = execFileSync("git", ["ls-files", "*.md"], { cwd: root, encoding: "utf8" }).trim().split("\n");
