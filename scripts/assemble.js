@@ -1,12 +1,12 @@
 // Builds the root package, which is what `npm install GIT_URL` installs: every package in one, as `drover/NAME`.
 // npm runs this with only the root's own dependencies installed, so it uses neither pnpm nor the workspace's links.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { root } from "./pnpm.js";
 
-// pnpm runs `prepare` after each install in the workspace, which has no use for the result.
-if (process.env.npm_config_user_agent?.startsWith("pnpm") && existsSync(join(root, ".git"))) process.exit(0);
+// `prepare` also runs after each install in the workspace, which has no use for the result.
+if (process.env.DROVER_WORKSPACE_INSTALL) process.exit(0);
 
 const dist = join(root, "dist");
 rmSync(dist, { recursive: true, force: true });

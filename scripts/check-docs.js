@@ -18,6 +18,7 @@ mkdirSync(scratch);
 const compilerOptions = {
   noEmit: true,
   noUnusedLocals: false,
+  noUnusedParameters: false,
   declaration: false,
   moduleDetection: "force",
   rootDir: ".",

@@ -13,12 +13,12 @@ const { packageManager } = JSON.parse(readFileSync(join(root, "package.json"), "
  * Runs pnpm in the checkout, and ends this process if that fails.
  *
  * @param {string[]} args
- * @param {{ quiet?: boolean }} [options] - `quiet` shows the output only after a failure.
+ * @param {{ quiet?: boolean, env?: Record<string, string> }} [options] - `quiet` shows the output only after a failure.
  */
-export function pnpm(args, { quiet = false } = {}) {
+export function pnpm(args, { quiet = false, env = {} } = {}) {
   const { status, stdout, stderr, error } = spawnSync("npx", ["--yes", packageManager, ...args], {
     cwd: root,
-    env: { ...process.env, TURBO_TELEMETRY_DISABLED: "1" },
+    env: { ...process.env, TURBO_TELEMETRY_DISABLED: "1", ...env },
     stdio: quiet ? ["ignore", "pipe", "pipe"] : "inherit",
     encoding: "utf8",
   });
@@ -30,6 +30,6 @@ export function pnpm(args, { quiet = false } = {}) {
 /** Installs and builds what is out of date. It leaves stdout to the command that follows. */
 export function setUp() {
   process.stderr.write("Installing and building…\n");
-  pnpm(["install", "--frozen-lockfile"], { quiet: true });
+  pnpm(["install", "--frozen-lockfile"], { quiet: true, env: { DROVER_WORKSPACE_INSTALL: "1" } });
   pnpm(["exec", "turbo", "run", "build", "--output-logs=errors-only"], { quiet: true });
 }
