@@ -12,7 +12,7 @@ import { z } from "zod";
 
 /** What `memoryStore` takes. */
 export interface MemoryStoreOptions {
-  /** About how much of the newest events it keeps. A reader of older ones gets a `gap` event. Default: 32 MiB. */
+  /** About how much of the newest events it keeps. A reader of older ones gets a `gap` event. Default: 64 MiB. */
   readonly maxBytes?: number;
   /** How many sessions it keeps. Past that, it forgets the longest unused that has no owner. Default: 10,000. */
   readonly maxSessions?: number;
@@ -22,7 +22,7 @@ const optionsSchema = z.strictObject({
   maxBytes: z
     .int()
     .positive()
-    .default(32 * 1024 * 1024),
+    .default(64 * 1024 * 1024),
   maxSessions: z.int().positive().default(10_000),
 });
 

@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
 import {
   callback,
   type Driver,
   type Input,
+  onAbort,
   parseOptions,
   type SessionEvent,
   toParts,
@@ -11,12 +13,14 @@ import { driverSchema, type HostOptions, hostOptionsSchema } from "./api/host-op
 import { createHost } from "./api/host.ts";
 import { type SessionOptions, sessionOptionsSchema } from "./api/open-options.ts";
 import { type SendOptions, sendOptionsSchema } from "./api/session.ts";
+import type { Stop } from "./machine/step.ts";
 import { memoryStore } from "./memory-store.ts";
+import { TurnClock } from "./runner/turn-clock.ts";
 
 /** What `run` takes: the options of `open` and `send`, and these. */
 export interface RunOptions
   extends Omit<SessionOptions, "driver">, SendOptions, Pick<HostOptions, "approve" | "maxInputBytes"> {
-  /** Gets each of the session's events, in order. If it throws, the turn is stopped and `run` rejects. */
+  /** Gets each of the session's events, in order, and is not awaited. If it throws, the turn is stopped and `run` rejects. */
   readonly onEvent?: (event: SessionEvent) => unknown;
 }
 
@@ -36,15 +40,44 @@ export async function run(driver: Driver, input: Input, options: RunOptions = {}
   const { approve, maxInputBytes, onEvent, limits, signal, ...forOpen } = options;
   const parts = toParts(input, maxInputBytes);
 
-  const host = await createHost({ drivers: { [driver.id]: driver }, store: memoryStore(), approve, maxInputBytes });
+  const failures: unknown[] = [];
+  const report = (event: SessionEvent): void => {
+    if (failures.length > 0) return;
+    // Not awaited, so that a slow handler delays nothing.
+    (async () => onEvent?.(event))().catch((error: unknown) => {
+      failures.push(error);
+      return host.close();
+    });
+  };
+  const host = await createHost({
+    drivers: { [driver.id]: driver },
+    store: memoryStore(),
+    approve,
+    maxInputBytes,
+    onEvent: onEvent && report,
+  });
+
+  const starting = new AbortController();
+  let early: Stop | undefined;
+  const giveUp = (cause: Stop): void => starting.abort((early ??= cause));
+  const clock = new TurnClock([{ ...limits, idleTimeoutMs: undefined }], (error) =>
+    giveUp({ status: "failed", error }),
+  );
+  const unlisten = onAbort(signal, () => giveUp({ status: "interrupted", reason: "cancelled" }));
+
+  const sessionId = forOpen.id ?? randomUUID();
+  let result: TurnResult;
   try {
-    const session = await host.open(forOpen);
-    const turn = await session.send(parts, { limits, signal });
-    // Closing the host also ends the loop, once it has read the whole log.
-    void turn.result.then(() => host.close());
-    if (onEvent) for await (const event of session.events({ follow: true })) await onEvent(event);
-    return await turn.result;
+    const session = await host.open({ ...forOpen, id: sessionId, signal: starting.signal });
+    result = await (await session.send(parts, { limits, signal })).result;
+  } catch (error) {
+    if (!early || error !== early) throw failures[0] ?? error;
+    result = { ...early, text: "", denied: [], driver: driver.id, sessionId, turnId: randomUUID() };
   } finally {
+    clock.stop();
+    unlisten();
     await host.close();
   }
+  if (failures.length > 0) throw failures[0];
+  return result;
 }

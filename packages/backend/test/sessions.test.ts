@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { deferred, DroverError } from "@drover/core";
 import { scriptedDriver } from "@drover/testing";
 import { expect, test, vi } from "vitest";
@@ -148,4 +149,45 @@ test.each([
   const driver = scriptedDriver();
   await expect(run(driver, "hello", options)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
   expect(driver.opened).toEqual([]);
+});
+
+test("closing the host at any moment of an open leaves no agent", async () => {
+  for (let ticks = 0; ticks < 12; ticks++) {
+    const driver = scriptedDriver();
+    const host = await createHost({ drivers: { driver }, store: memoryStore() });
+    const opening = host.open().then(
+      (session) => session.close(),
+      (error) => expect(error.code).not.toBe("store"),
+    );
+    for (let tick = 0; tick < ticks; tick++) await setImmediate();
+    await Promise.all([host.close(), opening]);
+    expect(driver.connections.filter(({ isOpen }) => isOpen)).toEqual([]);
+  }
+});
+
+test("closing and interrupting are harmless while the host closes", async () => {
+  const { host, session } = await setup();
+  await expect(Promise.all([session.close(), host.close(), session.interrupt()])).resolves.toHaveLength(3);
+});
+
+test("a reopen that fails changes nothing", async () => {
+  const servers = (command) => ({ db: { command } });
+  const onOpen = ({ mcpServers }) => mcpServers.db.command === "bad" && Promise.reject(new Error("no"));
+  const { host, session, driver } = await setup("OK.", { driver: { onOpen }, open: { mcpServers: servers("good") } });
+  await expect(host.open({ id: session.id, model: "m", mcpServers: servers("bad") })).rejects.toThrow("no");
+  expect(await resultOf(session, "a")).toMatchObject({ status: "completed" });
+  expect(driver.opened.at(-1).model).toBeUndefined();
+});
+
+test("run's signal and limits also bound the agent's start", async () => {
+  const stalled = scriptedDriver("", { onOpen: () => new Promise(() => {}) });
+  expect(await run(stalled, "a", { signal: AbortSignal.timeout(10) })).toMatchObject({ reason: "cancelled" });
+  expect(await run(stalled, "a", { limits: { timeoutMs: 10 } })).toMatchObject({ error: { code: "timeout" } });
+});
+
+test("run rejects with what onEvent throws, and stops the agent", async () => {
+  const driver = scriptedDriver(echoOrHang);
+  const onEvent = ({ type }) => type === "text.delta" && Promise.reject(new Error("mine"));
+  await expect(run(driver, "hang", { onEvent })).rejects.toThrow("mine");
+  expect(driver.connections[0].isOpen).toBe(false);
 });

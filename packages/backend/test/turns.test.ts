@@ -135,3 +135,10 @@ test("F22: the idle clock stops while we owe an answer, and runs again afterward
   const result = await resultOf(session, "go", { limits: { idleTimeoutMs: 100 } });
   expect(result).toMatchObject({ text: "allow", error: { code: "timeout" } });
 });
+
+test("a deadline also ends a turn that is still waiting", async () => {
+  const { session } = await setup(echoOrHang);
+  await session.send("hang");
+  const result = await resultOf(session, "b", { limits: { deadline: new Date(Date.now() + 10) } });
+  expect(result).toMatchObject({ status: "failed", error: { code: "timeout" } });
+});

@@ -16,7 +16,7 @@ export function createProgram(setExitCode: (code: number) => void): Command {
     .command("run")
     .description("run one turn; the answer goes to stdout and progress to stderr")
     .argument("<agent>", agentNames.join(", "))
-    .argument("[prompt]", "what to do; read from stdin if left out")
+    .argument("[prompt]", "what to do; stdin is read only if this is left out")
     .option("--cwd <dir>", "the workspace (default: the current folder)")
     .addOption(
       new Option("--access <level>", "what the agent may do without asking (default: read-only)").choices([
@@ -26,7 +26,7 @@ export function createProgram(setExitCode: (code: number) => void): Command {
       ]),
     )
     .option("--model <name>", "the model, in the agent's own words")
-    .option("--timeout <time>", "a limit on the turn: seconds, or a number with ms, s, m, h or d", toMilliseconds)
+    .option("--timeout <time>", "a limit on the whole run: seconds, or a number with ms, s, m, h or d", toMilliseconds)
     .option("--env <name=value>", "set a variable for the agent; repeatable", addVariable)
     .option("--json", "print only events on stdout, one JSON line each")
     .action(async (agent, prompt, flags) => {

@@ -73,7 +73,7 @@ test("F13: a process beyond reach that holds the pipes does not hold up the end"
 
 test.each(["SIGKILL", "SIGINT"])("F33: %s to the host's process group leaves no process", async (signal) => {
   const { host, pids, watchdog } = await startHost();
-  process.kill(-host.pid, signal);
+  process.kill(-Number(host.pid), signal);
   await eventually(() => running({ ...pids, watchdog })).toEqual([]);
 });
 

@@ -5,6 +5,7 @@ import {
   defaultMaxInputBytes,
   type Driver,
   parseOptions,
+  type SessionEvent,
   type Store,
 } from "@drover/core";
 import { z } from "zod";
@@ -17,6 +18,8 @@ export interface HostOptions {
   readonly store: Store;
   /** Decides what goes beyond a session's access. Without it, or if it throws, the answer is deny. */
   readonly approve?: ApproveHandler;
+  /** Gets every event that this host stores, of any session, once it is stored. What it throws is ignored. */
+  readonly onEvent?: (event: SessionEvent) => void;
   /** The size limit of one input. Default: 32 MiB. */
   readonly maxInputBytes?: number;
 }
@@ -47,6 +50,7 @@ export const hostOptionsSchema = z.strictObject({
   drivers: z.record(z.string(), driverSchema),
   store: z.custom<Store>(opens, "expected a store, such as memoryStore()"),
   approve: callback<ApproveHandler>().optional(),
+  onEvent: callback<HostOptions["onEvent"]>().optional(),
   maxInputBytes: z.int().positive().default(defaultMaxInputBytes),
 });
 

@@ -26,6 +26,8 @@ export interface SessionOptions extends Partial<AgentSettings> {
    * released one. Default: 5 minutes. `false` gives one process per turn.
    */
   readonly keepAlive?: boolean | number;
+  /** Gives up opening, which then throws the signal's reason. It has no effect afterwards. */
+  readonly signal?: AbortSignal;
 }
 
 /** How long an idle agent stays up, unless `keepAlive` says otherwise. */
@@ -42,6 +44,7 @@ export const sessionOptionsSchema = agentSettingsSchema.extend({
   driver: z.string().optional(),
   limits: limitsSchema.default({}),
   resume: agentSessionIdSchema.optional(),
+  signal: z.instanceof(AbortSignal).optional(),
   keepAlive: z.union([z.boolean(), z.number().nonnegative()], "expected true, false or milliseconds").default(true),
 });
 
@@ -55,7 +58,7 @@ export async function settingsFrom(
   given: SessionOptions,
   stored?: SessionSettings,
 ): Promise<SessionSettings> {
-  const { id: _id, resume: _resume, keepAlive, mcpServers, ...plain } = checked;
+  const { id: _id, resume: _resume, signal: _signal, keepAlive, mcpServers, ...plain } = checked;
   const asked = {
     ...plain,
     mcpServers: Object.keys(mcpServers),

@@ -9,7 +9,7 @@ import { type SessionOptions, sessionOptionsSchema, settingsFrom } from "./open-
 /** Creates a session or opens it again, and resolves with its id once its agent is ready. */
 export async function openSession({ config, ownership }: HostParts, given: SessionOptions): Promise<string> {
   const checked = parseOptions(sessionOptionsSchema, given, "open()");
-  const { id = randomUUID(), resume } = checked;
+  const { id = randomUUID(), resume, signal } = checked;
   if (checked.driver !== undefined) driverNamed(config.drivers, checked.driver);
   const settingsOver = (stored?: SessionSettings): Promise<SessionSettings> =>
     settingsFrom({ ...checked, driver: checked.driver ?? stored?.driver ?? onlyDriver(config.drivers) }, given, stored);
@@ -28,9 +28,8 @@ export async function openSession({ config, ownership }: HostParts, given: Sessi
       }
 
       if (changed) await runner.hold(runner.link.release());
-      runner.unstored = unstored;
       const adopted = before.seq === 0 && resume !== undefined && { agent: { id: resume, resumable: true } };
-      await runner.open({ ...before, settings, ...adopted });
+      await runner.open({ ...before, settings, ...adopted }, unstored, signal);
       if (unstored) ownership.unstored.set(id, unstored);
     },
     async () => unborn(id, await settingsOver()),

@@ -65,11 +65,7 @@ export function sessionHandle(host: HostParts, id: string): Session {
   };
 
   const close = (): Promise<void> =>
-    (closing ??= (async () => {
-      if (ownership.closed) return;
-      await ownership.with(id, closeRunner);
-      ownership.unstored.delete(id);
-    })());
+    (closing ??= ownership.stopping(id, closeRunner).then(() => void ownership.unstored.delete(id)));
 
   return {
     id,
@@ -99,12 +95,12 @@ export function sessionHandle(host: HostParts, id: string): Session {
       return messages;
     },
     async interrupt() {
-      const { ended } = await ownership.with(id, async (runner) => {
+      const stopped = await ownership.stopping(id, async (runner) => {
         const running = runner.state.turn && runner.resultOf(runner.state.turn.id);
         await runner.submit({ type: "interrupt" });
         return { ended: running };
       });
-      await ended;
+      await stopped?.ended;
     },
     close,
     [Symbol.asyncDispose]: close,

@@ -2,6 +2,7 @@ import {
   type Connection,
   deferred,
   type Driver,
+  DroverError,
   type ErrorCode,
   onAbort,
   type OpenOptions,
@@ -33,6 +34,7 @@ export class AgentLink {
   #live?: { connection: Promise<Connection>; giveUp: AbortController };
   #gone: Promise<unknown> = Promise.resolve();
   #agentTurns: AgentTurn[] = [];
+  #closed = false;
 
   constructor(owner: LinkOwner) {
     this.#owner = owner;
@@ -49,6 +51,7 @@ export class AgentLink {
   /** The live connection. If there is none, starts the agent, once its last process is gone. */
   connect(): Promise<Connection> {
     if (this.#live) return this.#live.connection;
+    if (this.#closed) return Promise.reject(new DroverError("agent_exited", "The session was closed."));
     const giveUp = new AbortController();
     const live = { connection: this.#gone.then(() => this.#open(giveUp.signal)), giveUp };
     this.#live = live;
@@ -63,11 +66,16 @@ export class AgentLink {
     return live.connection;
   }
 
-  /** Waits until the agent is up. If `signal` aborts first, the start is called off. */
-  async ready(signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
+  /** Waits until the agent is up. If `signal` aborts first, the start is called off, and it throws the signal's reason. */
+  async ready(signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
     const unlisten = onAbort(signal, () => void this.release());
-    await this.connect().finally(unlisten);
+    try {
+      await this.connect();
+    } finally {
+      unlisten();
+      signal?.throwIfAborted();
+    }
   }
 
   /** Runs a turn. A turn that the agent began just before is reported as part of it, since turns never overlap. */
@@ -95,6 +103,12 @@ export class AgentLink {
       this.#owner.onChange();
     }
     await this.#gone;
+  }
+
+  /** Stops the agent for good. */
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.release();
   }
 
   #open(signal: AbortSignal): Promise<Connection> {

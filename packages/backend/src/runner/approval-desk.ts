@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { inspect } from "node:util";
 import { type Action, type ApprovalRequest, type Decision, deferred, messageOf, onAbort } from "@drover/core";
 import { accessCovers } from "../access-policy.ts";
 import type { ApproveHandler } from "../api/host-options.ts";
@@ -36,9 +37,12 @@ export class ApprovalDesk {
     let decision: Decision = "deny";
     try {
       const context = { sessionId: this.#session.state().id, turnId, signal };
-      if ((await this.#approve?.(request, context)) === "allow") decision = "allow";
+      const answer = this.#approve ? await this.#approve(structuredClone(request), context) : "deny";
+      if (answer !== "allow" && answer !== "deny")
+        throw new Error(`it must answer "allow" or "deny", not ${inspect(answer)}`);
+      decision = answer;
     } catch (error) {
-      const message = `The approve handler threw, so the request is denied: ${messageOf(error)}`;
+      const message = `The approve handler failed, so the request is denied: ${messageOf(error)}`;
       if (!signal.aborted) this.#session.report({ type: "notice", level: "warning", message }, turnId);
     }
     this.#session.dispatch({ type: "decide", approvalId: request.id, decision });

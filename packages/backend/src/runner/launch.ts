@@ -9,9 +9,10 @@ export interface Unstored {
 /** How to start a session's agent: with the stored settings every time, resuming only what the agent confirmed. */
 export function launchFor(
   drivers: Readonly<Record<string, Driver>>,
-  { id, settings, agent }: SessionState,
-  { mcpServers = {} }: Unstored = {},
+  session: { readonly state: SessionState; readonly unstored?: Unstored },
 ): { driver: Driver; options: OpenOptions } {
+  const { id, settings, agent } = session.state;
+  const { mcpServers = {} } = session.unstored ?? {};
   const { driver, limits: _limits, keepAliveMs: _keepAliveMs, mcpServers: names, ...forAgent } = settings;
   const missing = names.filter((name) => !Object.hasOwn(mcpServers, name));
   if (missing.length > 0) {

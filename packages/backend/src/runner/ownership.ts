@@ -14,15 +14,11 @@ export class Ownership {
   readonly #store: StoreConnection;
   readonly #runners = new Map<string, Runner>();
   readonly #lines = new Map<string, Promise<unknown>>();
-  #closed = false;
+  #closing?: Promise<void>;
 
   constructor(config: HostConfig, store: StoreConnection) {
     this.#config = config;
     this.#store = store;
-  }
-
-  get closed(): boolean {
-    return this.#closed;
   }
 
   /** The session's runner, if this host has one now. */
@@ -55,8 +51,16 @@ export class Ownership {
   }
 
   /** Closes every session that it owns, and takes no more. */
-  async close(): Promise<void> {
-    this.#closed = true;
+  close(): Promise<void> {
+    return (this.#closing ??= this.#closeAll());
+  }
+
+  /** Like `with`, for work that stops something. If the host is closing, that does the job. */
+  async stopping<Value>(sessionId: string, work: (runner: Runner) => Promise<Value>): Promise<Value | void> {
+    return this.with(sessionId, work).catch((error: unknown) => this.#closing ?? Promise.reject(error));
+  }
+
+  async #closeAll(): Promise<void> {
     const closeAll = (): Promise<unknown> => Promise.allSettled([...this.#runners.values()].map(closeRunner));
     await Promise.all([closeAll(), ...this.#lines.values()]);
     // A claim that was under way has finished by now.
@@ -82,7 +86,7 @@ export class Ownership {
   }
 
   #assertOpen(): void {
-    if (this.#closed) throw new DroverError("invalid_options", "This host is closed. Create another to go on.");
+    if (this.#closing) throw new DroverError("invalid_options", "This host is closed. Create another to go on.");
   }
 }
 

@@ -48,3 +48,12 @@ export async function runTurn(job: TurnJob, { session, link, desk }: TurnService
     if (keepAliveMs === 0) await link.release();
   }
 }
+
+/** Ends a turn that is still waiting at its deadline. Returns a function that stops watching. */
+export function watchDeadline({ turnId, limits }: Pick<TurnJob, "turnId" | "limits">, session: Controls): () => void {
+  const deadlines = [session.state().settings.limits, limits].map((set) => ({ deadline: set?.deadline }));
+  const clock = new TurnClock(deadlines, (error) =>
+    queueMicrotask(() => session.dispatch({ type: "stop", turnId, cause: { status: "failed", error } })),
+  );
+  return () => clock.stop();
+}

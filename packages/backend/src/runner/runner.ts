@@ -20,7 +20,7 @@ import type { Controls } from "./controls.ts";
 import { DeltaMerger } from "./delta-merger.ts";
 import { Journal } from "./journal.ts";
 import { launchFor, type Unstored } from "./launch.ts";
-import { runTurn, type TurnJob } from "./run-turn.ts";
+import { runTurn, type TurnJob, watchDeadline } from "./run-turn.ts";
 
 /**
  * Owns one session while it is active. It feeds the pure `transition` with all that happens, stores the events that
@@ -32,6 +32,7 @@ export class Runner {
   /** Set from the moment that it takes no more work. Resolves once the processes are gone and the lease is free. */
   retiring?: Promise<void>;
 
+  readonly #config: HostConfig;
   readonly #lease: Lease;
   readonly #journal: Journal;
   readonly #desk: ApprovalDesk;
@@ -40,12 +41,13 @@ export class Runner {
   readonly #turns = new Map<string, TurnJob & { readonly result: Deferred<TurnResult> }>();
   readonly #retired = deferred();
   #machine: Machine;
-  #trial?: { readonly state: SessionState; readonly events: AgentEvent[] };
+  #trial?: { readonly state: SessionState; readonly unstored?: Unstored; readonly events: AgentEvent[] };
   #failure?: Failure;
   #holds = 0;
   #cancelIdleTimer?: () => void;
 
   constructor(config: HostConfig, lease: Lease, session: SessionState) {
+    this.#config = config;
     this.#lease = lease;
     this.#machine = { session };
     this.#journal = new Journal(lease, (failure) => this.#abandon(failure));
@@ -56,7 +58,7 @@ export class Runner {
     };
     this.#desk = new ApprovalDesk(this.#controls, config.approve);
     this.link = new AgentLink({
-      launch: () => launchFor(config.drivers, this.#trial?.state ?? this.state, this.unstored),
+      launch: () => launchFor(config.drivers, this.#trial ?? this),
       emit: (event) => (this.#trial ? this.#trial.events.push(event) : this.#merger.push(event)),
       approve: (action, withdrawn) => this.#desk.ask(action, withdrawn),
       backPressure: () => this.#journal.backlog,
@@ -80,10 +82,11 @@ export class Runner {
   }
 
   /** Starts the agent as `state` describes it. Nothing is recorded unless that works. */
-  async open(state: SessionState): Promise<void> {
+  async open(state: SessionState, unstored?: Unstored, signal?: AbortSignal): Promise<void> {
     const events: AgentEvent[] = [];
-    this.#trial = { state, events };
-    await this.hold(this.link.connect()).finally(() => (this.#trial = undefined));
+    this.#trial = { state, unstored, events };
+    await this.hold(this.link.ready(signal)).finally(() => (this.#trial = undefined));
+    this.unstored = unstored;
     void this.#dispatch({ type: "open", settings: state.settings });
     for (const event of events) this.#merger.push(event);
     await this.stored();
@@ -125,9 +128,13 @@ export class Runner {
       if (event.type !== "turn.queued") continue;
       const input = event.origin === "user" ? event.input : undefined;
       const { turnId, limits } = event;
-      this.#turns.set(turnId, { turnId, input, limits, cancel: new AbortController(), result: deferred() });
+      const result = deferred<TurnResult>();
+      this.#turns.set(turnId, { turnId, input, limits, cancel: new AbortController(), result });
+      void result.promise.then(watchDeadline({ turnId, limits }, this.#controls));
     }
     const stored = this.#journal.write(events, session);
+    const { onEvent } = this.#config;
+    if (onEvent) for (const event of events) stored.then((ok) => ok && onEvent(event)).catch(() => {});
     if (effects.length > 0) void stored.then((ok) => ok && effects.forEach((effect) => this.#perform(effect)));
     this.#whenIdle();
     return stored;
@@ -173,7 +180,7 @@ export class Runner {
 
   #retire(): void {
     this.#cancelIdleTimer?.();
-    this.retiring ??= this.link.release().then(async () => {
+    this.retiring ??= this.link.close().then(async () => {
       await this.#dispatch({ type: "released" });
       // A lease that cannot be handed back lapses with the store's connection.
       await this.#lease.release().catch(() => {});

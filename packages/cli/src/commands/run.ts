@@ -1,5 +1,5 @@
 import { createHost, memoryStore } from "@drover/backend";
-import { type Access, toParts } from "@drover/core";
+import { type Access, DroverError, startTimer, toParts } from "@drover/core";
 import { loadDriver } from "../agents.ts";
 import { exitCodeOfResult } from "../exit-codes.ts";
 import { readPrompt } from "../read-prompt.ts";
@@ -30,8 +30,12 @@ export async function runCommand(agent: string, prompt: string | undefined, flag
   });
 
   return untilSignal(host, async () => {
-    const session = await host.open({ cwd, access, model });
-    const turn = await session.send(input, { limits: { timeoutMs: timeout } });
+    const deadline = timeout === undefined ? undefined : new Date(Date.now() + timeout);
+    const starting = new AbortController();
+    const late = new DroverError("timeout", "The agent was not ready within the time given to --timeout.");
+    const cancel = timeout === undefined ? undefined : startTimer(timeout, () => starting.abort(late));
+    const session = await host.open({ cwd, access, model, signal: starting.signal }).finally(cancel);
+    const turn = await session.send(input, { limits: { deadline } });
     void turn.result.then(() => host.close());
     for await (const event of session.events({ follow: true })) await view.show(event);
     return exitCodeOfResult(await turn.result);

@@ -1,4 +1,4 @@
-import type { SessionEvent, TurnResult, Usage } from "@drover/core";
+import type { EventOf, SessionEvent, TurnResult, Usage } from "@drover/core";
 import { jsonLine } from "./printable.ts";
 import { Screen, stdoutDrained } from "./screen.ts";
 
@@ -48,9 +48,9 @@ export function createView({ json = false }: { json?: boolean }): View {
           screen.line(stderr, `  failed: ${titles.get(event.toolCallId) ?? "a tool"}`, "dim");
         return void titles.delete(event.toolCallId);
       case "retry":
-        return screen.line(stderr, `drover: retrying after ${event.error.code}: ${event.error.message}`, "yellow");
+        return screen.line(stderr, `drover: ${describeRetry(event)}`, "yellow");
       case "notice":
-        if (progress && event.level === "warning") screen.line(stderr, `drover: ${event.message}`, "yellow");
+        if (!json && event.level === "warning") screen.line(stderr, `drover: ${event.message}`, "yellow");
         return;
       case "gap":
         return screen.line(stderr, `drover: events ${event.from} to ${event.seq} are no longer stored`, "yellow");
@@ -63,7 +63,12 @@ export function createView({ json = false }: { json?: boolean }): View {
     if (!liveAnswer && !json) screen.line(stdout, text);
     screen.endLine();
     for (const { title } of denied) screen.line(stderr, `drover: denied: ${title}`, "yellow");
-    if (error) screen.line(stderr, `drover: ${error.code}: ${error.message}`, "red");
+    if (error)
+      screen.line(
+        stderr,
+        `drover: ${error.code}: ${error.message.replace(/limits\.(timeoutMs|deadline)/, "--timeout")}`,
+        "red",
+      );
     if (reason) screen.line(stderr, `drover: interrupted: ${reason}`, "yellow");
     if (progress && usage) screen.line(stderr, describeUsage(usage), "dim");
   };
@@ -86,4 +91,10 @@ export function describeUsage({ inputTokens, outputTokens, costUsd }: Usage): st
     costUsd !== undefined && `$${costUsd.toFixed(4)}`,
   ];
   return figures.filter(Boolean).join(", ");
+}
+
+function describeRetry({ error, attempt, maxAttempts, delayMs }: EventOf<"retry">): string {
+  const count = attempt === undefined ? "" : ` ${attempt}${maxAttempts === undefined ? "" : ` of ${maxAttempts}`}`;
+  const delay = delayMs === undefined ? "" : ` in ${Math.ceil(delayMs / 1000)} s`;
+  return `retry${count}${delay}, after ${error.code}: ${error.message}`;
 }

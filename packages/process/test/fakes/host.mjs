@@ -12,6 +12,6 @@ const child = await supervise({
   onStdout: (chunk) => void process.stdout.write(chunk),
 });
 
-process.stdin.once("data", async () => {
+process.stdin.once("data", async () => void {
   await child.stop();
 });
