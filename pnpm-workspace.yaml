@@ -11,8 +11,13 @@ updateNotifier: false
 # The only dependencies whose install scripts run. Each puts the agent's native binary in place.
 onlyBuiltDependencies:
   - "@anthropic-ai/claude-code"
+  - opencode-ai
 
 catalog:
+  "opencode-ai": 1.19.5
+  "@google/gemini-cli": 0.72.0
+  "@zed-industries/agent-client-protocol": 0.4.5
+  "@agentclientprotocol/sdk": ^2.14.0
   "@anthropic-ai/claude-code": 2.1.358
   "@copilotkit/aimock": ^1.44.0
   "@openai/codex": 0.177.4

@@ -2,6 +2,7 @@ import type { Action, Decision } from "./access.ts";
 import type { AgentEvent } from "./agent-events.ts";
 import type { Failure } from "./errors.ts";
 import type { Input } from "./input.ts";
+import type { InstallOptions, InstallRecipe, Readiness } from "./readiness.ts";
 import type { Message, Outcome } from "./results.ts";
 import type { AgentSettings } from "./settings.ts";
 
@@ -14,7 +15,16 @@ export interface Driver {
    * process that it started is gone. A setting that cannot be honoured is `unsupported`, before anything starts.
    */
   open(options?: OpenOptions): Promise<Connection>;
+  /** Like `open`, but continues a copy of the conversation `resume` under a new id, and leaves the original as it is. */
+  fork?(options: OpenOptions & { readonly resume: string }): Promise<Connection>;
+  /** Whether the agent can run here. It sends no prompt, and reports a missing agent where `open` would reject. */
+  check?(): Promise<Readiness>;
+  /** Installs the agent, and gives the recipe. Rejects with `not_installed` if it fails, or has to be done by hand. */
+  install?(options?: InstallOptions): Promise<InstallRecipe>;
 }
+
+/** A driver for a program on this machine, which can always check and install it. */
+export type ProgramDriver = Driver & Required<Pick<Driver, "check" | "install">>;
 
 /** What `Driver.open` takes. */
 export interface OpenOptions extends Partial<AgentSettings> {
@@ -40,6 +50,12 @@ export interface Connection {
   close(): Promise<void>;
   /** The conversation from the agent's own record, each message once. */
   history?(): Promise<readonly Message[]>;
+  /**
+   * Adds a message to the running turn, and never rejects once it was sent. It must settle no later than just after the
+   * turn's outcome. `injected` needs the agent's evidence that the model gets the message in this turn. `rejected`
+   * needs proof that it never will, as with no turn running, so that the host may queue it. All else is `unknown`.
+   */
+  steer?(input: Input): Promise<"injected" | "rejected" | "unknown">;
 }
 
 /** Where a driver reports, and whom it asks. */

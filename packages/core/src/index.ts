@@ -8,7 +8,15 @@ export {
   type Launcher,
   programOptionsSchema,
 } from "./driver-options.ts";
-export type { Connection, Driver, Listener, OpenOptions, SessionListener, TurnContext } from "./driver.ts";
+export type {
+  Connection,
+  Driver,
+  Listener,
+  OpenOptions,
+  ProgramDriver,
+  SessionListener,
+  TurnContext,
+} from "./driver.ts";
 export {
   codeForStatus,
   DroverError,
@@ -30,3 +38,4 @@ export { addUsage, type Usage, usageSince } from "./usage.ts";
 export { callback, parseOptions } from "./validate.ts";
 export type { SessionInfo } from "./session-info.ts";
 export type { Checkpoint, Lease, Store, StoreConnection, TurnSpan } from "./store.ts";
+export { describeRecipe, type InstallOptions, type InstallRecipe, type Problem, type Readiness } from "./readiness.ts";
