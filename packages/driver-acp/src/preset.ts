@@ -1,0 +1,110 @@
+import type { Access, AgentSettings, Environment, InstallRecipe } from "@drover/core";
+
+/** A JSON object from an agent. Nothing in it has been checked. */
+export type Fields = Readonly<Record<string, unknown>>;
+
+/** What Drover knows about one ACP agent. `fromPreset` makes a driver factory of it. */
+export interface Preset extends Quirks {
+  /** The driver's id, such as `gemini`. */
+  readonly id: string;
+  /** Names the agent in messages, such as `Gemini CLI`. */
+  readonly name: string;
+  readonly command: string;
+  /** The arguments that make it speak ACP. Those of `setup` follow, and then the caller's. */
+  readonly args: readonly string[];
+  /** The arguments that make it print its version. Default: `--version`. */
+  readonly versionArgs?: readonly string[];
+  readonly install: InstallRecipe;
+  /** Its login and configuration variables, which are copied from the host's environment. */
+  readonly variables: readonly (string | RegExp)[];
+  /** The shell command that logs a user in. */
+  readonly login?: string;
+  /** The method for `authenticate`, which is then called before the session opens, if the agent offers it. */
+  readonly authMethod?: string | ((env: Environment) => string | undefined);
+  /**
+   * The versions that were run, and the levels that held on them. Any other level is refused. Without this, the agent
+   * is unverified: it is refused below `full` unless the caller passes `asksFirst: true`.
+   */
+  readonly verified?: { readonly versions: readonly string[]; readonly access: readonly Access[] };
+  /** Says why the caller's extra arguments cannot be passed on, if they cannot. */
+  readonly faultInArgs?: (args: readonly string[]) => string | undefined;
+  /**
+   * The repository's instruction files, for an agent that does not read them from an untrusted project. Unless
+   * `trustProject` is set, the first of these names in each folder, from the git root down, joins the instructions.
+   */
+  readonly instructionFiles?: readonly string[];
+  /**
+   * How the agent is made to ask. It is applied to every new process, also on resume and fork. A function may throw a
+   * `DroverError` to refuse the settings: nothing has started yet.
+   */
+  readonly setup?: Partial<Record<Access, Setup>> | ((context: SetupContext) => Setup | Promise<Setup>);
+}
+
+/** What `Preset.setup` can go by. */
+export interface SetupContext extends AgentSettings {
+  /** The repository's instruction files and the session's instructions, joined. */
+  readonly instructions?: string;
+  /** The agent's environment, before `Setup.env`. */
+  readonly env: Environment;
+  /** The private folder in which `Setup.files` will be. It lasts as long as the agent's process. */
+  readonly folder: string;
+}
+
+/** What one process of an agent is started and opened with. */
+export interface Setup {
+  /** An undefined value removes a variable. The caller's `env` goes over these. */
+  readonly env?: Environment;
+  /** Variables that access depends on. They go over the caller's `env`. */
+  readonly enforcedEnv?: Environment;
+  readonly args?: readonly string[];
+  /** Owner-only files, by their path inside `SetupContext.folder`. */
+  readonly files?: Readonly<Record<string, string>>;
+  /** The session mode to select. Opening fails if the agent does not offer it, or reports another afterwards. */
+  readonly mode?: string;
+  /** Values of config options, by id. They are selected and verified like `mode`. */
+  readonly config?: Readonly<Record<string, string>>;
+  /** The `_meta` of the request that creates, resumes, loads or forks the session. */
+  readonly sessionMeta?: Fields;
+  /**
+   * The settings that this setup has delivered. The rest go through the protocol. Instructions for an agent without
+   * the `systemPrompt` capability are put before the first prompt of each process.
+   */
+  readonly delivers?: readonly ("instructions" | "model" | "effort" | "extraDirs" | "mcpServers")[];
+}
+
+/** Where an agent departs from the protocol, or adds to it. */
+export interface Quirks {
+  /** The `_meta` of the client's capabilities. */
+  readonly clientMeta?: Fields;
+  /** The values of `agentInfo.version` on which `_session/steering` was seen to honour `promptRequired`. */
+  readonly steeringVersions?: readonly string[];
+  /** How long after a prompt's response its text may still arrive. Default: 0. */
+  readonly settleMs?: number;
+  /**
+   * Recognises a failed model call in a turn that claims to have ended well, and gives the cause. An empty string means
+   * that the turn's last message is the cause. A turn without any output has failed whatever this says.
+   */
+  readonly failureIn?: (turn: TurnSigns) => string | undefined;
+  /** Recognises a chunk of the answer that is really the agent's own warning. It becomes a `notice`. */
+  readonly isNotice?: (text: string, update: Fields) => boolean;
+  /** Rewrites prompt text so that the agent finds no command or file mention in it. */
+  readonly literal?: (text: string) => string;
+  /** Whether an edit's `locations` and diffs are known to name every path that it touches. Default: true. */
+  readonly listsEditPaths?: (toolCall: Fields) => boolean;
+  /** The shell command of a call that has no `rawInput.command`. */
+  readonly commandOf?: (toolCall: Fields) => string | undefined;
+  /** Whether the `inputTokens` of a response already counts the cache. Default: told from `totalTokens`. */
+  readonly inputIncludesCache?: boolean;
+  /** Whether a session's replay holds only what was said, so that it can serve as `history()`. Default: false. */
+  readonly faithfulReplay?: boolean;
+}
+
+/** What a finished turn showed. */
+export interface TurnSigns {
+  /** The result of `session/prompt`. */
+  readonly response: Fields;
+  /** The turn's last message. */
+  readonly text: string;
+  /** The `_meta` of each `session_info_update` in the turn. */
+  readonly sessionMeta: readonly Fields[];
+}
