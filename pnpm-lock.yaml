@@ -383,6 +383,9 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
+      '@drover/testing':
+        specifier: workspace:^
+        version: link:../testing
       fast-check:
         specifier: 'catalog:'
         version: 4.11.1

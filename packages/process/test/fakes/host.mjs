@@ -12,6 +12,4 @@ const child = await supervise({
   onStdout: (chunk) => void process.stdout.write(chunk),
 });
 
-process.stdin.once("data", async () => void {
-  await child.stop();
-});
+process.stdin.once("data", () => void child.stop());
