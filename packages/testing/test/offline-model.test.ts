@@ -125,7 +125,7 @@ test("one home serves several agents, takes only PATH from this machine, and goe
   expect(Object.keys(env).filter((name) => /VITEST|NODE_ENV|RETRIES/.test(name))).toEqual([]);
   expect(readFileSync(`${env.CODEX_HOME}/config.toml`, "utf8")).toContain(model.url);
   expect((await model.agent("claude", { retries: 0 })).env.CLAUDE_CODE_MAX_RETRIES).toBe("0");
-  await expect(model.agent("clod")).rejects.toThrow("expected one of claude, codex, got clod");
+  await expect(model.agent("clod")).rejects.toThrow("expected one of claude, codex, qwen");
   await model.close();
   expect(existsSync(home)).toBe(false);
 });

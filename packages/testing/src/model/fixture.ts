@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { FixtureResponse, ToolCall } from "@copilotkit/aimock";
 import type { Usage } from "@drover/core";
-import { type NativeCall, type Recipe, recipes } from "./agents.ts";
+import { recipes } from "./agents.ts";
 import { rewriteJson } from "./json.ts";
+import type { NativeCall, Recipe } from "./recipe.ts";
 import type { Answer, Call, HttpError, Reply } from "./steps.ts";
 
 /** Errors as the providers word them, since agents go by the type and the code as well as the status. */

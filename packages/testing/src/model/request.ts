@@ -32,7 +32,9 @@ const interruptions = Object.values(recipes).flatMap((recipe) => recipe.interrup
 /** Marks where each text block ends. aimock joins the blocks of a message, and one message can hold several prompts. */
 export function markBlocks(body: string): string {
   return rewriteJson(body, (value) =>
-    value.type === "text" && typeof value.text === "string" ? { ...value, text: value.text + blockEnd } : value,
+    (value.type ?? "text") === "text" && typeof value.text === "string"
+      ? { ...value, text: value.text + blockEnd }
+      : value,
   );
 }
 
