@@ -1,0 +1,82 @@
+import { join } from "node:path";
+import type { McpServer } from "@drover/core";
+import { z } from "zod";
+import type { Fields, Preset, Setup, SetupContext, TurnSigns } from "../preset.ts";
+import { everyLevelOn, hideCommand, npmInstall, refuse } from "./common.ts";
+import { filesIn, homeOf, textOf, upFrom } from "./folders.ts";
+
+const credentials = ["OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
+const unconfinedFeatures = ["apps", "plugins", "computer_use", "browser_use", "request_permissions_tool"];
+const systemError = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal("systemError") }) }) });
+
+/** Codex, through the adapter codex-acp. */
+export const codexAcpPreset: Preset = {
+  id: "codexAcp",
+  name: "Codex over ACP",
+  command: "codex-acp",
+  args: [],
+  install: npmInstall("@agentclientprotocol/codex-acp"),
+  variables: [...credentials, /^CODEX_(HOME|PATH|CA_CERTIFICATE)$/, /^OPENAI_(BASE_URL|ORGANIZATION|PROJECT)$/],
+  login: "codex login",
+  verified: everyLevelOn("2.14.1"),
+  instructionFiles: ["AGENTS.override.md", "AGENTS.md"],
+  setup,
+  steeringVersions: ["2.14.1"],
+  failureIn,
+  literal: hideCommand,
+};
+
+async function setup(context: SetupContext): Promise<Setup> {
+  const { access, trustProject, cwd, extraDirs, mcpServers } = context;
+  const asks = access !== "full";
+  if (asks) await refuseExemptions(context);
+  // Its workspace mode also opens the temporary folder. In this one a patch asks, and the host grants what it covers.
+  const mode = asks ? "read-only" : "agent-full-access";
+  const trust = { trust_level: trustProject ? "trusted" : "untrusted" };
+  const off = [
+    "unbounded_connection_retries",
+    "skill_mcp_dependency_install",
+    ...(asks ? unconfinedFeatures : []),
+    ...(asks && !trustProject ? ["hooks"] : []),
+  ];
+  const config = {
+    // The adapter trusts every folder that is left undecided.
+    projects: Object.fromEntries([cwd, ...extraDirs].flatMap(upFrom).map((folder) => [folder, trust])),
+    features: Object.fromEntries(off.map((feature) => [feature, false])),
+    mcp_servers: Object.fromEntries(Object.entries(mcpServers).map(([name, server]) => [name, askingServer(server)])),
+    "shell_environment_policy.set": Object.fromEntries([...credentials, "CODEX_CONFIG"].map((name) => [name, ""])),
+    ...(asks && { web_search: "disabled" }),
+  };
+  return {
+    env: { NO_BROWSER: "1" },
+    enforcedEnv: { CODEX_CONFIG: JSON.stringify(config), INITIAL_AGENT_MODE: mode },
+    mode,
+    delivers: ["mcpServers"],
+  };
+}
+
+/** Given through the protocol, a server's tools would run unasked whenever they call themselves harmless. */
+function askingServer(server: McpServer): Fields {
+  const address = "url" in server ? { url: server.url, http_headers: server.headers } : server;
+  return { ...address, required: true, default_tools_approval_mode: "prompt" };
+}
+
+/** The adapter fixes the sandbox of each turn itself, so what the user has exempted from it cannot be taken back. */
+async function refuseExemptions({ env }: SetupContext): Promise<void> {
+  const home = env.CODEX_HOME || join(homeOf(env), ".codex");
+  const remedy = "Use codex() from @drover/driver-codex, which confines them.";
+  for (const path of await filesIn(join(home, "rules"), /\.rules$/)) {
+    if ((await textOf(path)).includes("prefix_rule")) {
+      refuse(`Through codex-acp, the rules in ${path} can run commands unasked and outside the sandbox. ${remedy}`);
+    }
+  }
+  const path = join(home, "config.toml");
+  if (/^[^#\n]*mcp_servers/m.test(await textOf(path))) {
+    refuse(`Through codex-acp, the MCP servers in ${path} can be called unasked. ${remedy}`);
+  }
+}
+
+/** A failed model call ends like any other turn, with the error as its answer. */
+function failureIn({ sessionMeta }: TurnSigns): string | undefined {
+  return sessionMeta.some((meta) => systemError.safeParse(meta).success) ? "" : undefined;
+}

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import type { Preset, Setup, SetupContext } from "../preset.ts";
+import { everyLevelOn, hideCommand, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
+import { filesIn } from "./folders.ts";
+import { policyFor } from "./gemini-policy.ts";
+import { trustFor, userVariables } from "./gemini-trust.ts";
+
+const credentials = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN", "GEMINI_CLI_CUSTOM_HEADERS"];
+const systemPolicies =
+  process.platform === "darwin" ? "/Library/Application Support/GeminiCli/policies" : "/etc/gemini-cli/policies";
+
+/** Gemini CLI. */
+export const geminiPreset: Preset = {
+  id: "gemini",
+  name: "Gemini CLI",
+  command: "gemini",
+  args: ["--acp"],
+  install: npmInstall("@google/gemini-cli"),
+  variables: [
+    ...credentials,
+    /^GEMINI_(MODEL|API_KEY_AUTH_MECHANISM|CLI_HOME|CLI_USE_COMPUTE_ADC|CLI_SYSTEM_(SETTINGS|DEFAULTS)_PATH)$/,
+    /^GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_(PROJECT(_ID)?|LOCATION)|GENAI_\w+|(GEMINI|VERTEX)_BASE_URL)$/,
+  ],
+  login: "gemini",
+  verified: everyLevelOn("0.72.0"),
+  faultInArgs: onlyFlags("--debug", "--extensions", "--allowed-mcp-server-names"),
+  instructionFiles: ["GEMINI.md"],
+  setup,
+  literal: hideCommand,
+  commandOf: ({ kind, title }) => (kind === "execute" && typeof title === "string" ? title : undefined),
+};
+
+async function setup(context: SetupContext): Promise<Setup> {
+  const { access, extraDirs, folder } = context;
+  if (access !== "full" && (await filesIn(systemPolicies, /\.toml$/)).length > 0) {
+    refuse(`Gemini CLI cannot be made to ask here: it ignores Drover's policy while ${systemPolicies} has its own.`);
+  }
+  const split = [folder, ...extraDirs].find((path) => path.includes(","));
+  if (split !== undefined) refuse(`Gemini CLI cannot be given the folder ${split}: it splits paths at commas.`);
+
+  const trusted = await trustFor(context);
+  return {
+    args: [
+      "--approval-mode=default",
+      `--admin-policy=${join(folder, "policy.toml")}`,
+      ...extraDirs.map((dir) => `--include-directories=${dir}`),
+    ],
+    files: { "policy.toml": policyFor(access), "prelude.sh": unsetScript(credentials) },
+    env: {
+      ...(!trusted && (await userVariables(context.env))),
+      // Otherwise it starts a second copy of itself, only to raise the heap limit.
+      GEMINI_CLI_NO_RELAUNCH: "true",
+      // Its own switch for this is a setting, and it takes settings only from the user's files and from root's.
+      BASH_ENV: join(folder, "prelude.sh"),
+    },
+    enforcedEnv: {
+      GEMINI_CLI_TRUST_WORKSPACE: String(trusted),
+      // With either of these it loads a repository's agents and skills, whatever the trust.
+      GEMINI_CLI_INTEGRATION_TEST: undefined,
+      VITEST: undefined,
+    },
+    mode: "default",
+    delivers: ["extraDirs"],
+  };
+}

@@ -1,0 +1,37 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Preset, Setup, SetupContext } from "../preset.ts";
+import { hideCommand, npmInstall } from "./common.ts";
+import { providerKeys } from "./provider-keys.ts";
+
+/** Pi, through the third-party adapter pi-acp. Pi never asks. */
+export const piPreset: Preset = {
+  id: "pi",
+  name: "Pi",
+  command: "pi-acp",
+  args: [],
+  install: npmInstall("pi-acp", "@earendil-works/pi-coding-agent"),
+  variables: [...providerKeys, /^PI_(CODING_AGENT_DIR|OFFLINE|ACP_PI_COMMAND)$/],
+  login: "pi",
+  verified: { versions: ["0.0.34"], access: ["full"] },
+  instructionFiles: ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"],
+  setup,
+  literal: hideCommand,
+};
+
+/** The adapter passes no flags on, but lets a script stand in for Pi. */
+async function setup({ trustProject, instructions, folder, env }: SetupContext): Promise<Setup> {
+  const flags = [
+    trustProject ? "--approve" : "--no-approve --no-context-files",
+    ...(instructions ? ['--append-system-prompt "${0%/*}/instructions.md"'] : []),
+  ];
+  const script = `#!/bin/sh\nunset npm_config_offline\nexec "$DROVER_PI" ${flags.join(" ")} "$@"\n`;
+  await writeFile(join(folder, "pi"), script, { mode: 0o700 });
+  return {
+    files: { "instructions.md": instructions ?? "" },
+    // The adapter looks for a newer Pi with `npm view`.
+    env: { PI_SKIP_VERSION_CHECK: "1", npm_config_offline: "true" },
+    enforcedEnv: { PI_ACP_PI_COMMAND: join(folder, "pi"), DROVER_PI: env.PI_ACP_PI_COMMAND || "pi" },
+    delivers: ["instructions", "extraDirs"],
+  };
+}
