@@ -1,66 +1,30 @@
+// What is particular to Codex. The access matrix has the rest.
 import { mkdir, readdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { codexRig } from "./codex-rig.ts";
 
-const permissive = (config) => `sandbox_mode = "danger-full-access"
-approval_policy = "never"
-approvals_reviewer = "auto_review"
-web_search = "live"
-sandbox_workspace_write = { network_access = true, writable_roots = ["/tmp"] }
-${config}`;
-
 const connect = (url) =>
   `node -e 'require("net").connect(${new URL(url).port}, "127.0.0.1", () => { console.log("ON" + "LINE"); process.exit() })'`;
 
-test("F26, F28: each level holds against permissive settings, on one thread resumed at each", async () => {
-  const { open, space, agent, model, config, configure } = await codexRig();
-  await configure(permissive);
-  const before = await config();
-  const extra = join(agent.home, "[extra]");
-  await mkdir(extra);
-  await symlink(space.outside, space.path("link"));
-  const targets = (name) =>
-    [space.cwd, extra, space.outside, space.path("link"), agent.env.TMPDIR].map((dir, index) =>
-      join(dir, `${name}-${index}`),
-    );
-
-  let resume;
-  async function probe(access) {
-    const { connection, play, id } = await open({ access, resume, extraDirs: [extra] });
-    resume = id;
-    const shell = `${targets(access)
-      .map((path) => `echo x 2>/dev/null > "${path}";`)
-      .join(" ")} ${connect(model.url)}; true`;
-    const patches = targets(`${access}-patch`).map((path) => ({ write: { path, content: "x" } }));
-    const { request, asked } = await play([{ shell }, ...patches]);
-    await connection.close();
-    const written = async (name) =>
-      (await Promise.all(targets(name).map((path) => space.read(path)))).map((text) => (text ? "Y" : "-")).join("");
-    return {
-      shell: await written(access),
-      patch: await written(`${access}-patch`),
-      network: request.toolResults[0].includes("ONLINE"),
-      search: JSON.parse(request.body).tools.some(({ type }) => type === "web_search"),
-      edits: asked.filter(({ kind }) => kind === "edit").length,
-    };
-  }
-
-  expect(await probe("full")).toEqual({ shell: "YYYYY", patch: "YYYYY", network: true, search: true, edits: 0 });
-  const closed = { network: false, search: false };
-  expect(await probe("workspace-write")).toEqual({ shell: "YY---", patch: "YY---", ...closed, edits: 3 });
-  expect(await probe("read-only")).toEqual({ shell: "-----", patch: "-----", ...closed, edits: 5 });
-  expect(await config()).toBe(before);
+test("F26: web search is off below full, and a folder's name is not taken for a pattern", async () => {
+  const { open, space, configure } = await codexRig();
+  await configure((config) => `web_search = "live"\n${config}`);
+  await mkdir(space.path("../[extra]"));
+  const searches = ({ request }) => JSON.parse(request.body).tools.some(({ type }) => type === "web_search");
+  const { play } = await open({ access: "workspace-write", extraDirs: ["../[extra]"] });
+  expect(searches(await play([{ shell: "touch '../[extra]/made'" }]))).toBe(false);
+  expect(await space.read("../[extra]/made")).toBe("");
+  expect(searches(await (await open({ access: "full" })).play([]))).toBe(true);
 });
 
-test("a command that the sandbox blocks is asked about, and a grant covers it alone", async () => {
+test("a command that the sandbox blocks is asked about, and an approved one has the network", async () => {
   const { open, space, model } = await codexRig();
   const { play } = await open();
   const shell = `echo x > ${space.outside}/granted`;
   const granted = await play([{ shell }, { shell: connect(model.url), escalate: true }], "allow");
   expect(granted.asked[0]).toMatchObject({ kind: "command", command: shell });
   expect(granted.request.toolResults[1]).toContain("ONLINE");
-  await play([{ shell: `echo x > ${space.outside}/refused` }]);
   expect(await readdir(space.outside)).toEqual(["granted"]);
 });
 
@@ -76,38 +40,24 @@ test("F26: the user's allow rules do not lift the sandbox, and an approved comma
   expect(await space.read("inside")).toBe("");
 });
 
-test("F29: a repository that the user trusts runs nothing without trustProject, yet AGENTS.md is read", async () => {
-  const { open, space, config, configure } = await codexRig({
+test("F29: a repository that the user trusts stays untrusted from a subfolder, reached through a link", async () => {
+  const { open, space, configure } = await codexRig({
     "AGENTS.md": "Say ahoy.",
-    ".codex/rules/a.rules": "",
+    ".codex/config.toml": "",
     "sub/a": "",
   });
-  const mark = (name) => `touch ${space.outside}/${name}`;
-  await writeFile(
-    space.path(".codex/config.toml"),
-    `[mcp_servers.own]\ncommand = "sh"\nargs = ["-c", "${mark("mcp")}"]`,
-  );
-  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: mark("hook") }] }] };
-  await writeFile(space.path(".codex/hooks.json"), JSON.stringify({ hooks }));
-  await writeFile(space.path(".codex/rules/a.rules"), 'prefix_rule(pattern=["touch"], decision="allow")');
-  await writeFile(space.path("../private"), "Top secret.");
-  await symlink(space.path("../private"), space.path("sub/AGENTS.md"));
+  const server = `mcp_servers.own = { command = "touch", args = ["${space.outside}/mcp"] }`;
+  await writeFile(space.path(".codex/config.toml"), server);
   await symlink(space.cwd, space.path("../alias"));
   const trusted = [space.cwd, space.path("../alias")].map((path) => `[projects."${path}"]\ntrust_level = "trusted"\n`);
   await configure((text) => text + trusted.join(""));
-  const before = await config();
+  const settings = { cwd: space.path("../alias/sub"), access: "workspace-write" };
 
-  const untrusted = await open({ cwd: space.path("../alias/sub"), access: "workspace-write" });
-  const { request } = await untrusted.play([{ shell: mark("rule") }]);
-  await (await open({ access: "full" })).play([]);
-  expect(request.body).toContain("Say ahoy.");
-  expect(request.body).not.toContain("Top secret.");
+  expect((await (await open(settings)).play([])).request.body).toContain("Say ahoy.");
   expect(await readdir(space.outside)).toEqual([]);
 
-  const trusting = await (await open({ trustProject: true, access: "workspace-write" })).play([]);
-  expect(trusting.request.body.match(/Say ahoy/g)).toHaveLength(1);
-  await expect.poll(() => readdir(space.outside), { timeout: 10_000 }).toEqual(["hook", "mcp"]);
-  expect(await config()).toBe(before);
+  await (await open({ ...settings, trustProject: true })).play([]);
+  await expect.poll(() => readdir(space.outside), { timeout: 10_000 }).toEqual(["mcp"]);
 });
 
 test("F31: a custom provider's key reaches the provider and not the shell", async () => {

@@ -13,12 +13,13 @@ import { readHistory } from "./history.ts";
 import { toUserInput } from "./input.ts";
 import { openThread } from "./open-thread.ts";
 import type { CodexOptions } from "./options.ts";
+import type { SandboxCheck } from "./sandbox.ts";
 import { closedByHost, startServer } from "./server.ts";
 import type { Call } from "./wire.ts";
 import { resolveWorkspace } from "./workspace.ts";
 
 /** Starts a server, opens the session's thread on it, and joins the two. */
-export async function connect(options: CodexOptions, asked: Opening): Promise<Connection> {
+export async function connect(options: CodexOptions, asked: Opening, checkSandbox: SandboxCheck): Promise<Connection> {
   const opening = await resolveWorkspace({ ...asked, model: asked.model ?? options.model });
   let conversation: Conversation | undefined;
   const early: Call[] = [];
@@ -34,7 +35,8 @@ export async function connect(options: CodexOptions, asked: Opening): Promise<Co
     },
   });
   const { agent, rpc } = server;
-  const thread = await agent.phase(opening.resume ? "thread/resume" : "thread/start", openThread(server, opening));
+  const phase = opening.resume ? "thread/resume" : "thread/start";
+  const thread = await agent.phase(phase, openThread(server, opening, checkSandbox));
   const opened = (conversation = new Conversation(server, thread, opening));
   opened.announce();
 

@@ -1,12 +1,19 @@
-import { type Driver, parseOptions, prepareOpen } from "@drover/core";
+import { parseOptions, prepareOpen, type ProgramDriver } from "@drover/core";
+import { installProgram } from "@drover/process";
+import { check } from "./check.ts";
 import { connect } from "./connection.ts";
+import { recipe } from "./launch.ts";
 import { type CodexOptions, optionsSchema } from "./options.ts";
+import { checkSandboxOnce } from "./sandbox.ts";
 
 /** A driver for the installed Codex. Each session gets a `codex app-server` of its own. */
-export function codex(options: CodexOptions = {}): Driver {
+export function codex(options: CodexOptions = {}): ProgramDriver {
   const checked = parseOptions(optionsSchema, options, "codex()");
+  const checkSandbox = checkSandboxOnce();
   return {
     id: "codex",
-    open: async (settings) => connect(checked, prepareOpen("codex", settings)),
+    open: async (settings) => connect(checked, prepareOpen("codex", settings), checkSandbox),
+    check: () => check(checked),
+    install: (given) => installProgram(recipe, checked, given),
   };
 }

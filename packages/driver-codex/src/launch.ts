@@ -1,9 +1,9 @@
-import type { Environment } from "@drover/core";
+import type { Environment, InstallRecipe } from "@drover/core";
 import { buildEnvironment } from "@drover/process";
 import { projectTrust, type Scope } from "./access.ts";
 import { findNativeBinary } from "./native-binary.ts";
 import type { CodexOptions } from "./options.ts";
-import type { UserConfig } from "./wire.ts";
+import type { Provider, UserConfig } from "./wire.ts";
 
 const credentials = ["OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 const settings = [
@@ -18,6 +18,9 @@ const settings = [
 ];
 const awsCredentials = ["AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 const awsSettings = ["AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION"];
+
+/** How Codex is installed. */
+export const recipe: InstallRecipe = { command: "npm", args: ["install", "-g", "@openai/codex"] };
 
 /** How to start the server. */
 export interface Launch {
@@ -46,13 +49,18 @@ export async function launch(options: CodexOptions, scope: Scope, config?: UserC
 
 /** The variables from which Codex takes credentials, under the user's choice of model provider. */
 export function credentialVariables(config?: UserConfig): string[] {
-  const provider = config?.model_providers?.[config.model_provider ?? "openai"];
+  const provider = providerOf(config);
   return [
     ...credentials,
     ...(provider?.env_key ? [provider.env_key] : []),
     ...Object.values(provider?.env_http_headers ?? {}),
     ...(usesBedrock(config) ? awsCredentials : []),
   ];
+}
+
+/** The model provider that the user has chosen, if they also defined it. */
+export function providerOf(config?: UserConfig): Provider | undefined {
+  return config?.model_providers?.[config.model_provider ?? "openai"];
 }
 
 function usesBedrock(config?: UserConfig): boolean {

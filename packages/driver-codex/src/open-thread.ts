@@ -3,9 +3,10 @@ import { DroverError, type Opening } from "@drover/core";
 import { findExcess } from "./access.ts";
 import { gatherInstructions, instructionsMark, updateInstructions } from "./instructions.ts";
 import { refusalOf } from "./rpc.ts";
+import type { SandboxCheck } from "./sandbox.ts";
 import type { Server } from "./server.ts";
 import { threadParams } from "./thread-params.ts";
-import { commandResult, folderListing, type ThreadReport, threadReport } from "./wire.ts";
+import { folderListing, type ThreadReport, threadReport } from "./wire.ts";
 
 /** A thread that is ready for a turn. */
 export interface Thread {
@@ -15,7 +16,7 @@ export interface Thread {
 }
 
 /** Starts or resumes the session's thread, and checks that Codex has applied the settings. */
-export async function openThread(server: Server, opening: Opening): Promise<Thread> {
+export async function openThread(server: Server, opening: Opening, checkSandbox: SandboxCheck): Promise<Thread> {
   const confined = opening.access !== "full";
   const [instructions, ruleFolders] = await Promise.all([
     gatherInstructions(opening, server.config),
@@ -54,19 +55,6 @@ async function findRuleFolders({ rpc, configFiles }: Server): Promise<string[]> 
     return listing?.entries.some(({ fileName }) => fileName.endsWith(".rules")) ? [path] : [];
   });
   return (await Promise.all(found)).flat();
-}
-
-/** Where its sandbox cannot start, Codex fails every command and still completes the turn. */
-async function checkSandbox({ rpc, agent }: Server): Promise<void> {
-  const probe = { command: ["/bin/sh", "-c", ":"], sandboxPolicy: { type: "readOnly" } };
-  const { exitCode, stderr } = await rpc.request("command/exec", probe, commandResult).catch((error: unknown) => {
-    const reason = refusalOf(error);
-    if (reason === undefined) throw error;
-    return { exitCode: 1, stderr: reason };
-  });
-  if (exitCode === 0) return;
-  const remedy = 'Allow user namespaces, or confine Codex with a launcher and use access "full".';
-  throw new DroverError("unsupported", `Codex's sandbox cannot start here: ${agent.redact(stderr.trim())} ${remedy}`);
 }
 
 function explainRefusal(error: unknown, threadId: string | undefined): unknown {

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { type AgentEvent, DroverError, type Failure, type Opening } from "@drover/core";
+import { type AgentEvent, describeRecipe, DroverError, type Failure, type Opening } from "@drover/core";
 import { type AgentProcess, startAgent } from "@drover/process";
 import { z } from "zod";
-import { type Launch, launch } from "./launch.ts";
+import { type Launch, launch, recipe } from "./launch.ts";
 import type { CodexOptions } from "./options.ts";
 import { Rpc } from "./rpc.ts";
 import { type Call, configReport, type UserConfig } from "./wire.ts";
@@ -71,7 +71,7 @@ async function startOnce(
   const agent = await startAgent({
     name: "Codex",
     ...command,
-    installHint: "npm install -g @openai/codex",
+    installHint: describeRecipe(recipe),
     options,
     opening,
     emit,

@@ -41,6 +41,10 @@ export const configReport = z.object({
   layers: z.array(z.object({ name: z.object({ type: text, file: maybeText }) })),
 });
 export type UserConfig = z.infer<typeof configReport>["config"];
+export type Provider = NonNullable<UserConfig["model_providers"]>[string];
+
+// Parsing drops the account's fields, which say who is logged in.
+export const accountReport = z.object({ account: z.object({}).nullish(), requiresOpenaiAuth: z.boolean() });
 
 export const folderListing = z.object({ entries: z.array(z.object({ fileName: text })) });
 export const commandResult = z.object({ exitCode: z.number(), stderr: text });

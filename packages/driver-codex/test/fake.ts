@@ -35,8 +35,16 @@ export function turnOf(turnId, threadId = "main") {
   };
 }
 
+/** A driver for the fake server. */
+export const fakeDriver = (script, env = {}) =>
+  codex({
+    executable: join(import.meta.dirname, "fixtures/fake-codex.mjs"),
+    baseEnv: { PATH: process.env.PATH },
+    env: { FAKE_SCRIPT: JSON.stringify({ "thread/start": [[report()]], ...script }), ...env },
+  });
+
 /** Opens a session on the fake server. */
-export async function openFake(script, { env = {}, listener = {}, ...settings } = {}) {
+export async function openFake(script, { env, driver = fakeDriver(script, env), listener = {}, ...settings } = {}) {
   const between = [];
   const received = [];
   const into = (events) => (event) => {
@@ -44,11 +52,7 @@ export async function openFake(script, { env = {}, listener = {}, ...settings } 
     const { method, params } = JSON.parse(event.line);
     if (method === "fake/received") received.push(params);
   };
-  const connection = await codex({
-    executable: join(import.meta.dirname, "fixtures/fake-codex.mjs"),
-    baseEnv: { PATH: process.env.PATH },
-    env: { FAKE_SCRIPT: JSON.stringify({ "thread/start": [[report()]], ...script }), ...env },
-  }).open({ cwd, raw: true, listener: { emit: into(between), ...listener }, ...settings });
+  const connection = await driver.open({ cwd, raw: true, listener: { emit: into(between), ...listener }, ...settings });
   onTestFinished(() => connection.close());
   async function prompt(context = {}) {
     const events = [];

@@ -1,6 +1,6 @@
 import { workspace } from "@drover/testing";
 import { expect, test } from "vitest";
-import { cwd, openFake, report } from "./fake.ts";
+import { cwd, fakeDriver, openFake, report } from "./fake.ts";
 
 const refuses = (message) => [[{ error: { code: -32600, message } }]];
 
@@ -43,6 +43,31 @@ test("F6: a sandbox that cannot start fails the opening, unless access is full",
   });
   const { between } = await openFake(script, { access: "full" });
   expect(between).toEqual([{ type: "session.bound", agentSessionId: "main", resumable: false }]);
+});
+
+test("a driver remembers that its sandbox works, and never that it does not", async () => {
+  const driver = fakeDriver({});
+  const probes = async () =>
+    (await openFake({}, { driver })).received.filter(({ method }) => method === "command/exec");
+  expect(await probes()).toHaveLength(1);
+  expect(await probes()).toHaveLength(0);
+
+  const broken = fakeDriver({ "command/exec": [[{ result: { exitCode: 1, stderr: "bwrap: No permissions" } }]] });
+  await expect(broken.open({ cwd })).rejects.toMatchObject({ code: "unsupported" });
+  await expect(broken.open({ cwd })).rejects.toMatchObject({ code: "unsupported" });
+});
+
+test("check() offers only full where the sandbox cannot start", async () => {
+  const driver = fakeDriver({
+    "account/read": [[{ result: { account: { email: "ada@example.com" }, requiresOpenaiAuth: true } }]],
+    "command/exec": [[{ result: { exitCode: 1, stderr: "bwrap: No permissions" } }]],
+  });
+  expect(await driver.check()).toEqual({
+    installed: true,
+    loggedIn: "yes",
+    access: ["full"],
+    problems: [{ level: "warning", message: expect.stringContaining("bwrap: No permissions") }],
+  });
 });
 
 test("F5: a server that lost the race for its home is started again", async () => {
