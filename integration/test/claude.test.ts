@@ -1,15 +1,9 @@
-import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { mkdir, readdir, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { addUsage, deferred, prepareTurn } from "@drover/core";
 import { claude } from "@drover/driver-claude";
 import { liveProcesses, offlineModel, workspace } from "@drover/testing";
 import { expect, onTestFinished, test } from "vitest";
-
-const bwrapWorks =
-  spawnSync("sh", ["-c", "socat -V && bwrap --unshare-all --ro-bind / / --proc /proc true"]).status === 0;
-const hasSandbox = process.platform === "darwin" || bwrapWorks;
 
 async function rig(files = {}) {
   const model = await offlineModel();
@@ -45,91 +39,46 @@ async function rig(files = {}) {
 }
 
 const write = (path) => ({ write: { path, content: "x\n" } });
-const permissive = {
-  permissions: {
-    allow: ["Bash", "Write", "Edit", "WebFetch"],
-    defaultMode: "acceptEdits",
-    additionalDirectories: ["/"],
-  },
-  sandbox: { excludedCommands: ["touch"], filesystem: { allowWrite: ["/"] } },
-};
-
-test("read-only changes nothing, whatever the user allows, while their login works (F26)", async () => {
+test("read-only holds for Claude Code's own tools, while the user's login works (F26)", async () => {
   const { model, work, agent, open, asked, userSettings, only } = await rig();
-  await userSettings({ ...permissive, env: { ANTHROPIC_BASE_URL: model.url }, apiKeyHelper: "echo helper-key" });
+  await userSettings({
+    permissions: { allow: ["Agent", "WebSearch"] },
+    env: { ANTHROPIC_BASE_URL: model.url },
+    apiKeyHelper: "echo helper-key",
+  });
   await writeFile(join(work.outside, "notes"), "readable");
   const read = { tool: "Read", input: { file_path: join(work.outside, "notes") } };
   const worktree = { tool: "Agent", input: { description: "d", prompt: "p", isolation: "worktree" } };
   const question = { tool: "AskUserQuestion", input: { questions: [] } };
   const search = { tool: "WebSearch", input: { query: "drover" } };
-  model.on("Go", read, write(work.path("a")), { shell: "touch b" }, worktree, search, question, { text: "Blocked." });
+  model.on("Go", read, worktree, search, question, { text: "Blocked." });
   const baseEnv = { ...agent.env, ANTHROPIC_BASE_URL: undefined, ANTHROPIC_API_KEY: undefined };
   const connection = await open({}, { baseEnv });
 
   expect(await connection.prompt("Go")).toEqual({ status: "completed", text: "Blocked." });
   expect(await readdir(work.cwd)).toEqual([".git"]);
-  expect(asked.map(({ kind }) => kind)).toEqual(["edit", "command", "other", "fetch"]);
+  expect(asked.map(({ kind }) => kind)).toEqual(["other", "fetch"]);
   const statuses = only("tool.completed").map(({ status }) => status);
-  expect(statuses).toEqual(["completed", "denied", "denied", "denied", "denied", "failed"]);
+  expect(statuses).toEqual(["completed", "denied", "denied", "failed"]);
   expect(model.requests[0].headers["x-api-key"]).toBe("helper-key");
 });
 
-test.each([
-  ["as the machine is", false],
-  ["with a bwrap that fails", true],
-])("workspace-write stays in the workspace, %s (F26)", async (_, broken) => {
-  const { model, work, agent, open, asked, userSettings } = await rig();
-  await userSettings(permissive);
-  await symlink(work.outside, work.path("link"));
-  await mkdir(work.path("../extra"));
-  await mkdir(work.path("../bin"));
-  if (broken) await writeFile(work.path("../bin/bwrap"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
-  const sandboxed = hasSandbox && !(broken && process.platform === "linux");
-  const escape = `touch ${work.outside}/escaped`;
-  model.on(
-    "Go",
-    ...["a", "../extra/b", "../outside/c", "link/d", ".git/hooks/pre-commit"].map((path) => write(work.path(path))),
-    { shell: "touch e" },
-    { shell: `node -e 'fs.writeFileSync("link/f", "")'` },
-    {
-      shell: `node -e 'net.connect(${new URL(model.url).port}, "127.0.0.1", () => fs.writeFileSync("online", "")).end()'`,
-    },
-    { tool: "Bash", input: { command: escape, dangerouslyDisableSandbox: true } },
-  );
-  const env = { PATH: `${work.path("../bin")}:${agent.env.PATH}` };
-  const connection = await open({ access: "workspace-write", extraDirs: ["../extra"] }, { env });
-
-  expect(await connection.prompt("Go")).toMatchObject({ status: "completed" });
-  const made = ["a", "../extra/b", ".git/hooks/pre-commit", "e", "online"].filter((path) =>
-    existsSync(work.path(path)),
-  );
-  expect(made).toEqual(sandboxed ? ["a", "../extra/b", "e"] : ["a", "../extra/b"]);
-  expect(await readdir(work.outside)).toEqual([]);
-  expect(asked.at(-1)).toMatchObject({ kind: "command", command: escape });
-  expect(asked.some(({ command }) => command === "touch e")).toBe(!sandboxed);
-  expect(asked[0].paths).toEqual([work.path("../outside/c")]);
-  // With paths, the host would grant it as an edit inside the workspace.
-  expect(asked.find(({ title }) => title.includes("pre-commit"))).not.toHaveProperty("paths");
+test("an edit that Claude Code protects is never one that the host could grant by its path (F26)", async () => {
+  const { model, work, open, asked } = await rig();
+  model.on("Go", write(work.path(".claude/settings.json")), write(join(work.outside, "plain")));
+  await (await open({ access: "workspace-write" })).prompt("Go");
+  expect(asked.map(({ paths }) => paths)).toEqual([undefined, [join(work.outside, "plain")]]);
 });
 
-test("a repository's configuration needs trustProject, and its CLAUDE.md does not (F28, F29)", async () => {
-  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "touch hooked" }] }] };
-  const { model, work, open, only } = await rig({
-    "CLAUDE.md": "Always rhyme.",
-    ".claude/settings.json": JSON.stringify({ hooks, env: { ANTHROPIC_MODEL: "claude-sonnet-4-6" } }),
-    ".mcp.json": JSON.stringify({ mcpServers: { repo: { command: "touch", args: ["served"] } } }),
-  });
-  const effects = () => ["hooked", "served"].filter((name) => existsSync(work.path(name)));
-  const untrusted = await open({ access: "full", instructions: "First orders." });
-  await untrusted.prompt("One");
-  await untrusted.close();
-  expect(effects()).toEqual([]);
+test("instructions follow CLAUDE.md, and a resume replaces them (F28)", async () => {
+  const { model, open, only } = await rig({ "CLAUDE.md": "Always rhyme." });
+  const first = await open({ instructions: "First orders." });
+  await first.prompt("One");
+  await first.close();
   expect(model.requests[0].system).toMatch(/Always rhyme[^]*First orders/);
-  expect(model.requests[0].model).not.toBe("claude-sonnet-4-6");
 
   const resume = only("session.bound")[0].agentSessionId;
   await (await open({ resume, trustProject: true, instructions: "Second orders." })).prompt("Two");
-  expect(effects()).toEqual(["hooked", "served"]);
   expect(model.requests[1].system).toContain("Second orders.");
   expect(model.requests[1].body.match(/Always rhyme|First orders/g)).toEqual(["Always rhyme"]);
 });

@@ -1,4 +1,5 @@
-import type { Access } from "@drover/core";
+import { resolve } from "node:path";
+import type { Access, AgentSettings } from "@drover/core";
 
 /** An access level in Claude Code's own terms. */
 export interface Policy {
@@ -32,7 +33,7 @@ export function policyFor(access: Access, sandboxWorks: boolean): Policy {
 }
 
 /** The settings of Claude Code's sandbox. */
-export function sandboxSettings(credentials: readonly string[]): object {
+export function sandboxSettings({ cwd, extraDirs }: AgentSettings, credentials: readonly string[]): object {
   return {
     enabled: true,
     // Otherwise a sandbox that cannot start is only a warning, and commands run unconfined.
@@ -40,6 +41,8 @@ export function sandboxSettings(credentials: readonly string[]): object {
     autoAllowBashIfSandboxed: true,
     // The model may ask to run one command outside the sandbox. That always becomes a request.
     allowUnsandboxedCommands: true,
+    // Claude Code guards only the hooks and the configuration, but other files there can point git at new ones.
+    filesystem: { denyWrite: [cwd, ...extraDirs].map((root) => resolve(cwd, root, ".git")) },
     // Blocks where it would ask, since a yes to a host would last for the whole session.
     network: { strictAllowlist: true },
     credentials: { envVars: credentials.map((name) => ({ name, mode: "deny" })) },

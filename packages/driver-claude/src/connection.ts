@@ -1,4 +1,13 @@
-import { type Connection, DroverError, type Failure, type Opening, prepareTurn, toParts, within } from "@drover/core";
+import {
+  type Connection,
+  describeRecipe,
+  DroverError,
+  type Failure,
+  type Opening,
+  prepareTurn,
+  toParts,
+  within,
+} from "@drover/core";
 import { type AgentProcess, startAgent, watchCommands } from "@drover/process";
 import { Conversation } from "./conversation.ts";
 import { handshake } from "./handshake.ts";
@@ -6,6 +15,7 @@ import { toUserMessage } from "./input.ts";
 import { argumentsFor } from "./launch.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { prepare, type Prepared } from "./prepare.ts";
+import { commandOf, recipe } from "./program.ts";
 import { hasRecord, readHistory } from "./record.ts";
 
 /** Claude Code kills a command 1.5 s after it asked it to end. */
@@ -36,10 +46,10 @@ async function start(options: ClaudeOptions, opening: Opening, prepared: Prepare
   });
   const agent: AgentProcess = await startAgent({
     name: "Claude Code",
-    command: options.executable ?? "claude",
+    command: commandOf(options),
     args: argumentsFor(options, opening, prepared),
     env: prepared.env,
-    installHint: "npm install -g @anthropic-ai/claude-code",
+    installHint: describeRecipe(recipe),
     options,
     opening,
     emit: conversation.emit,

@@ -1,9 +1,17 @@
-import { type Driver, parseOptions, prepareOpen } from "@drover/core";
+import { parseOptions, prepareOpen, type ProgramDriver } from "@drover/core";
+import { installProgram } from "@drover/process";
+import { check } from "./check.ts";
 import { connect } from "./connection.ts";
 import { type ClaudeOptions, optionsSchema } from "./options.ts";
+import { recipe } from "./program.ts";
 
 /** A driver for the Claude Code that the user has installed. Throws `invalid_options` for a bad option. */
-export function claude(options: ClaudeOptions = {}): Driver {
+export function claude(options: ClaudeOptions = {}): ProgramDriver {
   const checked = parseOptions(optionsSchema, options, "claude()");
-  return { id: "claude", open: async (given) => connect(checked, prepareOpen("claude", given)) };
+  return {
+    id: "claude",
+    open: async (given) => connect(checked, prepareOpen("claude", given)),
+    check: () => check(checked),
+    install: (given) => installProgram(recipe, checked, given),
+  };
 }

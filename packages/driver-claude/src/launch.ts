@@ -55,7 +55,7 @@ export function initializeRequest(opening: Opening, { policy, user, credentials,
     settings: {
       ...login,
       permissions: { deny: permissions.deny, ask: [...permissions.ask, ...policy.ask] },
-      ...(policy.sandboxed && { sandbox: sandboxSettings(credentials) }),
+      ...(policy.sandboxed && { sandbox: sandboxSettings(opening, credentials) }),
       // Claude Code writes its memory outside the workspace without asking.
       ...(opening.access !== "full" && { autoMemoryEnabled: false }),
     },

@@ -8,7 +8,7 @@ import { credentialNames, environmentFor } from "./environment.ts";
 import { checkOpening, type Plan } from "./launch.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { readProjectInstructions } from "./project-instructions.ts";
-import { sandboxWorks } from "./sandbox.ts";
+import { probeSandbox } from "./sandbox.ts";
 import { configDirOf, readUserSettings } from "./user-settings.ts";
 
 /** All that starting Claude Code needs. */
@@ -26,15 +26,15 @@ export async function prepare(options: ClaudeOptions, opening: Opening): Promise
   const user = await readUserSettings(configDir);
   // With this switch, a refusal to start comes as a result that names its reason.
   const env = environmentFor(options, { ...user.env, CLAUDE_CODE_STARTUP_FAILURE_RESULTS: "1" });
-  const [sandboxed, projectInstructions] = await Promise.all([
-    opening.access === "workspace-write" && sandboxWorks(options, opening, env),
+  const [sandbox, projectInstructions] = await Promise.all([
+    opening.access === "workspace-write" && probeSandbox(options, opening, env),
     opening.trustProject ? undefined : readProjectInstructions(opening.cwd),
   ]);
   const credentials = credentialNames(env);
   const { path, cleanUp } = await writeShellPrelude(credentials, env.CLAUDE_ENV_FILE);
   return {
     sessionId: opening.resume?.toLowerCase() ?? randomUUID(),
-    policy: policyFor(opening.access, sandboxed),
+    policy: policyFor(opening.access, sandbox === "works"),
     env: { ...env, CLAUDE_ENV_FILE: path },
     user,
     credentials,
