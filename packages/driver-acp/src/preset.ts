@@ -1,4 +1,4 @@
-import type { Access, AgentSettings, Environment, InstallRecipe } from "@drover/core";
+import type { Access, Action, AgentSettings, Environment, InstallRecipe } from "@drover/core";
 
 /** A JSON object from an agent. Nothing in it has been checked. */
 export type Fields = Readonly<Record<string, unknown>>;
@@ -46,8 +46,10 @@ export interface SetupContext extends AgentSettings {
   readonly instructions?: string;
   /** The agent's environment, before `Setup.env`. */
   readonly env: Environment;
-  /** The private folder in which `Setup.files` will be. It lasts as long as the agent's process. */
+  /** An empty, private folder, in which `Setup.files` will be. It lasts as long as the agent's process. */
   readonly folder: string;
+  /** Runs the agent's program in the workspace, with `env` over its environment, and gives its stdout. */
+  readonly run: (args: readonly string[], env?: Environment) => Promise<string>;
 }
 
 /** What one process of an agent is started and opened with. */
@@ -57,6 +59,8 @@ export interface Setup {
   /** Variables that access depends on. They go over the caller's `env`. */
   readonly enforcedEnv?: Environment;
   readonly args?: readonly string[];
+  /** Where the process starts, if not in the workspace. The session is opened in the workspace all the same. */
+  readonly cwd?: string;
   /** Owner-only files, by their path inside `SetupContext.folder`. */
   readonly files?: Readonly<Record<string, string>>;
   /** The session mode to select. Opening fails if the agent does not offer it, or reports another afterwards. */
@@ -82,17 +86,25 @@ export interface Quirks {
   readonly settleMs?: number;
   /**
    * Recognises a failed model call in a turn that claims to have ended well, and gives the cause. An empty string means
-   * that the turn's last message is the cause. A turn without any output has failed whatever this says.
+   * that the turn's last message is the cause. A turn without any text has failed whatever this says.
    */
   readonly failureIn?: (turn: TurnSigns) => string | undefined;
   /** Recognises a chunk of the answer that is really the agent's own warning. It becomes a `notice`. */
   readonly isNotice?: (text: string, update: Fields) => boolean;
-  /** Rewrites prompt text so that the agent finds no command or file mention in it. */
+  /** Rewrites each text block so that the agent finds no command or mention. Default: hides a leading slash. */
   readonly literal?: (text: string) => string;
-  /** Whether an edit's `locations` and diffs are known to name every path that it touches. Default: true. */
+  /** Whether an edit's `locations`, diffs and input are known to name every path that it touches. Default: true. */
   readonly listsEditPaths?: (toolCall: Fields) => boolean;
   /** The shell command of a call that has no `rawInput.command`. */
   readonly commandOf?: (toolCall: Fields) => string | undefined;
+  /** Mends what a permission request was taken for. `toolCall` holds all that the agent has said of the call. */
+  readonly action?: (toolCall: Fields, action: Action) => Action;
+  /** Among several `allow_once` options, the ids of those that only allow the action. Otherwise none is chosen. */
+  readonly plainAllowIds?: readonly string[];
+  /** False for an agent that is known not to fork: its driver then has no `fork`. */
+  readonly forks?: boolean;
+  /** Whether `session/new` is refused without a login, so that `check()` can tell by opening a session. */
+  readonly needsLoginToOpen?: boolean;
   /** Whether the `inputTokens` of a response already counts the cache. Default: told from `totalTokens`. */
   readonly inputIncludesCache?: boolean;
   /** Whether a session's replay holds only what was said, so that it can serve as `history()`. Default: false. */
@@ -105,6 +117,8 @@ export interface TurnSigns {
   readonly response: Fields;
   /** The turn's last message. */
   readonly text: string;
+  /** Whether no text followed the last tool call. */
+  readonly endedOnTool: boolean;
   /** The `_meta` of each `session_info_update` in the turn. */
   readonly sessionMeta: readonly Fields[];
 }

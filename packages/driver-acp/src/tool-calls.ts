@@ -1,0 +1,143 @@
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { AgentEvent, ToolKind } from "@drover/core";
+import type { Fields } from "./preset.ts";
+import { dig, listOf, textAt, textOf } from "./wire.ts";
+
+/** One tool call. */
+export interface Call {
+  /** The id in events. It differs from the agent's only where the agent uses one twice. */
+  readonly id: string;
+  /** All that the agent has said of the call. Each update replaces only the fields that it has. */
+  fields: Fields;
+  /** Kept apart, since the last update often replaces them with the tool's output. */
+  diffs: readonly unknown[];
+  streamed: string;
+  state: "open" | "denied" | "closed";
+}
+
+const kinds = new Map<unknown, ToolKind>([
+  ["execute", "command"],
+  ["edit", "edit"],
+  ["delete", "edit"],
+  ["move", "edit"],
+  ["read", "read"],
+  ["search", "search"],
+  ["fetch", "fetch"],
+]);
+
+/** What a call does, in the terms of every agent. */
+export function kindOf(toolCall: Fields): ToolKind {
+  return kinds.get(toolCall.kind) ?? "other";
+}
+
+/** The tool calls of one turn. Each starts once and completes once, in whatever order the agent reports it. */
+export class ToolCalls {
+  /** Set once the turn is cancelled. Agents report a tool that they stopped as anything from completed to failed. */
+  isCancelled = false;
+
+  readonly #emit: (event: AgentEvent) => void;
+  readonly #cwd: string;
+  readonly #calls = new Map<string, Call>();
+  /** The calls that were closed without the agent, which may yet report on them. */
+  readonly #abandoned: Set<string>;
+  #reuses = 0;
+
+  constructor(emit: (event: AgentEvent) => void, cwd: string, previous?: ToolCalls) {
+    this.#emit = emit;
+    this.#cwd = cwd;
+    this.#abandoned = previous ? previous.#abandoned : new Set();
+  }
+
+  /** Takes news of a call. Unless it `mayBeNew`, news of a call that is over is passed over. */
+  update(update: Fields, mayBeNew: boolean): Call | undefined {
+    const key = textAt(update, "toolCallId");
+    if (key === undefined) return undefined;
+    const news = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null));
+    let call = this.#calls.get(key);
+    if (call && call.state !== "closed") this.#revise(call, news);
+    else if (mayBeNew || !(call ?? this.#abandoned.has(key))) call = this.#start(key, news);
+    else return undefined;
+
+    const diffs = listOf(news.content).filter((item) => dig(item, "type") === "diff");
+    if (diffs.length > 0) call.diffs = diffs;
+    this.#stream(call, news);
+    if (news.status === "completed" || news.status === "failed") {
+      this.#complete(call, this.isCancelled ? "interrupted" : news.status, news);
+    }
+    return call;
+  }
+
+  /** Closes the calls that the agent left open. */
+  end(): void {
+    for (const [key, call] of this.#calls) {
+      if (call.state === "closed") continue;
+      this.#abandoned.add(key);
+      this.#complete(call, "interrupted", {});
+    }
+  }
+
+  #start(key: string, fields: Fields): Call {
+    const id = this.#calls.has(key) ? `${key}#${++this.#reuses}` : key;
+    const call: Call = { id, fields, diffs: [], streamed: "", state: "open" };
+    this.#calls.set(key, call);
+    const title = textAt(fields, "title");
+    const name = textAt(fields, "name") ?? title ?? textAt(fields, "kind") ?? "tool";
+    this.#emit({ type: "tool.started", toolCallId: id, name, kind: kindOf(fields), title, input: fields.rawInput });
+    return call;
+  }
+
+  #revise(call: Call, news: Fields): void {
+    const changed = (key: string): unknown =>
+      key in news && !isDeepStrictEqual(news[key], call.fields[key]) ? news[key] : undefined;
+    const [title, input] = [textAt(changed("title")), changed("rawInput")];
+    call.fields = { ...call.fields, ...news };
+    if (title !== undefined || input !== undefined)
+      this.#emit({ type: "tool.updated", toolCallId: call.id, title, input });
+  }
+
+  #stream(call: Call, news: Fields): void {
+    let text =
+      textAt(news, "_meta", "terminal_output_delta", "data") ?? textAt(news, "_meta", "terminal_output", "data");
+    // The content of a running call is all of its output so far. That of a new call only describes it.
+    if (text === undefined && news.sessionUpdate === "tool_call_update" && news.status === "in_progress") {
+      const soFar = contentText(news);
+      if (soFar.startsWith(call.streamed)) text = soFar.slice(call.streamed.length);
+    }
+    if (!text) return;
+    call.streamed += text;
+    this.#emit({ type: "tool.output.delta", toolCallId: call.id, text });
+  }
+
+  #complete(call: Call, reported: "completed" | "failed" | "interrupted", last: Fields): void {
+    const status = call.state === "denied" ? "denied" : reported;
+    const { rawOutput } = call.fields;
+    const output = contentText(last) || call.streamed || (textAt(rawOutput) ?? JSON.stringify(rawOutput));
+    const exitCode = [
+      dig(last, "_meta", "terminal_exit", "exit_code"),
+      dig(rawOutput, "exit_code"),
+      dig(rawOutput, "metadata", "exit"),
+    ].find((code) => typeof code === "number");
+    if (call.state === "open" && last.status === "completed") this.#reportChanges(call);
+    this.#emit({ type: "tool.completed", toolCallId: call.id, status, output, exitCode });
+    Object.assign(call, { state: "closed", fields: {}, diffs: [], streamed: "" });
+  }
+
+  // An agent's old and new texts may be fragments of the file, so no line numbers, and no hunks, can be made of them.
+  #reportChanges({ id, fields, diffs }: Call): void {
+    const changes = new Map<string, "added" | "modified" | "deleted">();
+    for (const item of diffs.length > 0 || kindOf(fields) !== "edit" ? diffs : listOf(fields.locations)) {
+      const path = textAt(item, "path");
+      const isDeleted = fields.kind === "delete" || dig(item, "_meta", "kind") === "delete";
+      const isAdded = diffs.length > 0 && !textAt(item, "oldText");
+      if (path) changes.set(resolve(this.#cwd, path), isDeleted ? "deleted" : isAdded ? "added" : "modified");
+    }
+    for (const [path, change] of changes) this.#emit({ type: "file.changed", path, change, toolCallId: id });
+  }
+}
+
+function contentText({ content }: Fields): string {
+  return listOf(content)
+    .flatMap((item) => textOf(dig(item, "content")) ?? [])
+    .join("\n");
+}

@@ -1,0 +1,141 @@
+import { type AgentEvent, truncate } from "@drover/core";
+import type { Fields, Quirks } from "./preset.ts";
+import { ToolCalls } from "./tool-calls.ts";
+import { dig, isFields, planEntries, textAt, textOf } from "./wire.ts";
+
+/** What a translator works with. */
+export interface TranslatorContext {
+  readonly emit: (event: AgentEvent) => void;
+  readonly redact: (text: string) => string;
+  readonly cwd: string;
+  readonly isNotice?: Quirks["isNotice"];
+}
+
+interface Block {
+  readonly id: string;
+  /** The agent's id for the message, which several blocks may share. */
+  readonly source: unknown;
+}
+
+/** Turns the updates of one turn, or of the time between two, into events. It does no I/O. */
+export class Translator {
+  readonly tools: ToolCalls;
+  /** The last message that was not blank. */
+  answer = "";
+  /** Whether no text followed the last tool call. */
+  endedOnTool = false;
+  /** The error that the agent reported, if no text followed it. */
+  error?: string;
+  /** The `_meta` of each `session_info_update`. */
+  readonly sessionMeta: Fields[] = [];
+
+  readonly #context: TranslatorContext;
+  #message?: Block;
+  #text = "";
+  #thought?: Block;
+  #blocks: number;
+
+  /** @param previous - The translator before this one, whose tool calls may still get late updates. */
+  constructor(context: TranslatorContext, previous?: Translator) {
+    this.#context = context;
+    this.#blocks = previous ? previous.#blocks : 0;
+    const emit = (event: AgentEvent): void => {
+      if (event.type === "tool.started") {
+        this.#closeBlocks();
+        this.endedOnTool = true;
+      }
+      context.emit(event);
+    };
+    this.tools = new ToolCalls(emit, context.cwd, previous?.tools);
+  }
+
+  /** Takes one update. Kinds that say nothing about the turn, such as echoes and menus, are passed over. */
+  push(update: Fields): void {
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk":
+        return this.#say(update);
+      case "agent_thought_chunk":
+        return this.#think(update);
+      case "tool_call":
+      case "tool_call_update":
+        return void this.tools.update(update, update.sessionUpdate === "tool_call");
+      case "plan":
+        return this.#plan(update.entries);
+      case "plan_update":
+        return this.#plan(dig(update, "plan", "entries") ?? [{ content: dig(update, "plan", "content") }]);
+      case "plan_removed":
+        return this.#plan([]);
+      case "notice":
+        return this.#report(update);
+      case "compaction_update":
+        if (update.status === "completed") this.notice("info", "The agent compacted the conversation.");
+        if (update.status === "failed") this.notice("warning", `Compaction failed. ${textAt(update, "error") ?? ""}`);
+        return;
+      case "session_info_update":
+        if (isFields(update._meta)) this.sessionMeta.push(update._meta);
+    }
+  }
+
+  /** Closes what is still open. */
+  end(): void {
+    this.#closeBlocks();
+    this.tools.end();
+  }
+
+  /** Reports something that is not part of the answer. */
+  notice(level: "info" | "warning", text: string): void {
+    this.#context.emit({ type: "notice", level, message: truncate(this.#context.redact(text.trim()), 2000) });
+  }
+
+  // This runs for every delta, so it checks its few fields by hand.
+  #say(update: Fields): void {
+    const text = textOf(update.content);
+    if (!text) return;
+    if (this.#context.isNotice?.(text, update)) return this.notice("warning", text);
+    if (!continues(this.#message, update)) {
+      this.#closeBlocks();
+      this.#message = this.#open(update);
+    }
+    this.#text += text;
+    this.#thought = this.error = undefined;
+    this.#context.emit({ type: "text.delta", messageId: this.#message.id, text });
+  }
+
+  #think(update: Fields): void {
+    const text = textOf(update.content);
+    if (!text) return;
+    if (!continues(this.#thought, update)) this.#thought = this.#open(update);
+    this.#context.emit({ type: "reasoning.delta", messageId: this.#thought.id, text });
+  }
+
+  #open({ messageId }: Fields): Block {
+    return { id: `block-${++this.#blocks}`, source: messageId };
+  }
+
+  #closeBlocks(): void {
+    const text = this.#text;
+    if (this.#message) this.#context.emit({ type: "message.completed", messageId: this.#message.id, text });
+    if (text.trim() !== "") {
+      this.answer = text;
+      this.endedOnTool = false;
+    }
+    this.#message = this.#thought = undefined;
+    this.#text = "";
+  }
+
+  #plan(entries: unknown): void {
+    const steps = planEntries.parse(entries)?.map(({ content, status }) => ({ text: content, status }));
+    if (steps) this.#context.emit({ type: "plan.updated", steps });
+  }
+
+  #report(update: Fields): void {
+    const text = [textAt(update, "title"), textAt(update, "description")].filter(Boolean).join(": ");
+    if (text === "") return;
+    if (update.severity === "error") this.error = text;
+    this.notice(update.severity === "info" ? "info" : "warning", text);
+  }
+}
+
+function continues(block: Block | undefined, { messageId }: Fields): block is Block {
+  return block !== undefined && (messageId ?? block.source) === block.source;
+}

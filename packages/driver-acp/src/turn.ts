@@ -1,0 +1,91 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { ContentBlock } from "@agentclientprotocol/sdk";
+import { deferred, onAbort, type Outcome, startTimer, toFailure, within } from "@drover/core";
+import { explainRefusal } from "./failures.ts";
+import type { Link } from "./link.ts";
+import { judge } from "./outcome.ts";
+import { Refusal } from "./rpc.ts";
+import type { Stretch } from "./stretch.ts";
+import { dig } from "./wire.ts";
+
+/** How long an agent has to end a cancelled turn before it is retired. */
+const cancelMs = 5000;
+/** How long a turn's outcome waits for the answer to a steer that crossed its end. */
+const steerMs = 1000;
+
+/** The requests of one turn: its prompt, its cancel and its steers. */
+export class Turn {
+  /** The result of `session/prompt`, once the agent has given one. */
+  response?: unknown;
+
+  readonly #link: Link;
+  readonly #sessionId: string;
+  readonly #stretch: Stretch;
+  readonly #steers: Promise<unknown>[] = [];
+  readonly #over = deferred<"unknown">();
+  #state: "running" | "cancelled" | "answered" = "running";
+
+  constructor(link: Link, sessionId: string, stretch: Stretch) {
+    this.#link = link;
+    this.#sessionId = sessionId;
+    this.#stretch = stretch;
+  }
+
+  /** Sends the prompt, and ends the stretch. It never rejects. */
+  async run(prompt: ContentBlock[], signal: AbortSignal): Promise<Outcome> {
+    const { rpc, profile, channel } = this.#link;
+    const request = rpc.request("session/prompt", { sessionId: this.#sessionId, prompt });
+    let stopTimer: (() => void) | undefined;
+    const ignoreCancel = onAbort(signal, () => {
+      this.#cancel();
+      const message = `${profile.name} did not end a cancelled turn within ${cancelMs} ms, and was stopped.`;
+      stopTimer = startTimer(cancelMs, () => channel.fail({ code: "timeout", message }));
+    });
+    const [answer] = await Promise.allSettled([request]);
+    ignoreCancel();
+    stopTimer?.();
+    const wasCancelled = this.#state === "cancelled";
+    this.#state = "answered";
+    if (answer.status === "fulfilled") this.response = answer.value;
+
+    if (profile.settleMs) await delay(profile.settleMs);
+    if (this.#steers.length > 0) await within(steerMs, Promise.all(this.#steers));
+    this.#over.resolve("unknown");
+    this.#stretch.end();
+    // Our own intent decides: agents answer a cancelled prompt with `end_turn`, or with an error.
+    return wasCancelled ? { status: "interrupted" } : this.#conclude(answer);
+  }
+
+  /** Adds a message to the turn. */
+  async steer(prompt: ContentBlock[]): Promise<"injected" | "rejected" | "unknown"> {
+    if (this.#state !== "running") return "rejected";
+    // Without this, a message that just misses the turn starts one that no response ever ends.
+    const _meta = { steering: { idleBehavior: "promptRequired" } };
+    const delivery = this.#link.rpc.request("_session/steering", { sessionId: this.#sessionId, prompt, _meta }).then(
+      (answer) => {
+        const outcome = dig(answer, "outcome");
+        return outcome === "injected" ? outcome : outcome === "promptRequired" ? "rejected" : "unknown";
+      },
+      (error: unknown) => (error instanceof Refusal && [-32601, -32602].includes(error.code) ? "rejected" : "unknown"),
+    );
+    this.#steers.push(delivery);
+    return Promise.race([delivery, this.#over.promise]);
+  }
+
+  #cancel(): void {
+    this.#state = "cancelled";
+    this.#link.rpc.cancel(this.#sessionId);
+    this.#stretch.translator.tools.isCancelled = true;
+    this.#stretch.approvals.close();
+  }
+
+  #conclude(answer: PromiseSettledResult<unknown>): Outcome {
+    try {
+      if (answer.status === "rejected") throw answer.reason;
+      return judge(this.#link, answer.value, this.#stretch.translator, this.#stretch.approvals.hasDenied);
+    } catch (error) {
+      if (!(error instanceof Refusal)) return { status: "failed", error: toFailure(error, "protocol") };
+      return { status: "failed", error: explainRefusal(this.#link, error, "model_error", "answer") };
+    }
+  }
+}
