@@ -59,7 +59,7 @@ test("exit codes tell a failure, a time limit and a signal apart", async () => {
 
 test.each([
   [["run"], 2, /missing required argument/],
-  [["run", "clod", "hi"], 2, /no agent "clod". Choose from: claude, codex/],
+  [["run", "clod", "hi"], 2, /no agent "clod". Choose from: claude, codex, gemini/],
   [["run", "claude"], 2, /prompt is empty/],
   [["run", "claude", "hi", "--acess", "full"], 2, /Did you mean --access/],
   [["run", "claude", "hi", "--timeout", "soon"], 2, /such as 90/],

@@ -33,5 +33,25 @@ export function createProgram(setExitCode: (code: number) => void): Command {
       setExitCode(await (await import("./commands/run.ts")).runCommand(agent, prompt, flags));
     });
 
+  program
+    .command("doctor")
+    .description("check which agents are ready here; it sends no prompt")
+    .argument("[agents...]", "default: all")
+    .option("--strict", "fail on warnings too")
+    .option("--json", "print one JSON line for each agent")
+    .action(async (agents, flags) => {
+      setExitCode(await (await import("./commands/doctor.ts")).doctorCommand(agents, flags));
+    });
+
+  program
+    .command("install")
+    .description("install an agent")
+    .argument("<agent>", agentNames.join(", "))
+    .option("--dry-run", "only print the recipe")
+    .option("--json", "print the recipe as JSON")
+    .action(async (agent, flags) => {
+      setExitCode(await (await import("./commands/install.ts")).installCommand(agent, flags));
+    });
+
   return program;
 }

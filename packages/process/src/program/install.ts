@@ -30,8 +30,9 @@ export async function installProgram(
 
   const show =
     (decoder = new TextDecoder()): Sink =>
-    (chunk) =>
-      void onOutput?.(decoder.decode(chunk, { stream: true }));
+    (chunk) => {
+      onOutput?.(decoder.decode(chunk, { stream: true }));
+    };
   const { code, stderr } = await capture({
     ...recipe,
     cwd: "/",
