@@ -1,13 +1,11 @@
 import { join } from "node:path";
 import type { McpServer } from "@drover/core";
-import { z } from "zod";
-import type { Fields, Preset, Setup, SetupContext, TurnSigns } from "../preset.ts";
+import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
 import { everyLevelOn, hideCommand, npmInstall, refuse } from "./common.ts";
 import { filesIn, homeOf, textOf, upFrom } from "./folders.ts";
 
 const credentials = ["OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 const unconfinedFeatures = ["apps", "plugins", "computer_use", "browser_use", "request_permissions_tool"];
-const systemError = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal("systemError") }) }) });
 
 /** Codex, through the adapter codex-acp. */
 export const codexAcpPreset: Preset = {
@@ -22,7 +20,6 @@ export const codexAcpPreset: Preset = {
   instructionFiles: ["AGENTS.override.md", "AGENTS.md"],
   setup,
   steeringVersions: ["2.14.1"],
-  failureIn,
   literal: hideCommand,
 };
 
@@ -74,9 +71,4 @@ async function refuseExemptions({ env }: SetupContext): Promise<void> {
   if (/^[^#\n]*mcp_servers/m.test(await textOf(path))) {
     refuse(`Through codex-acp, the MCP servers in ${path} can be called unasked. ${remedy}`);
   }
-}
-
-/** A failed model call ends like any other turn, with the error as its answer. */
-function failureIn({ sessionMeta }: TurnSigns): string | undefined {
-  return sessionMeta.some((meta) => systemError.safeParse(meta).success) ? "" : undefined;
 }

@@ -22,6 +22,7 @@ export const geminiPreset: Preset = {
     /^GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_(PROJECT(_ID)?|LOCATION)|GENAI_\w+|(GEMINI|VERTEX)_BASE_URL)$/,
   ],
   login: "gemini",
+  needsLoginToOpen: true,
   verified: everyLevelOn("0.72.0"),
   faultInArgs: onlyFlags("--debug", "--extensions", "--allowed-mcp-server-names"),
   instructionFiles: ["GEMINI.md"],

@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
-import { everyLevelOn, hideCommand, npmInstall, onlyFlags, refuse } from "./common.ts";
-import { filesIn, homeOf, textOf, upFrom } from "./folders.ts";
+import { everyLevelOn, hideCommand, npmInstall, onlyFlags } from "./common.ts";
 import { configFrom } from "./inline-config.ts";
 import { pluginSource } from "./opencode-plugin.ts";
+import { guardPluginEdits, refuseProjectPlugins } from "./opencode-project.ts";
 import { providerKeys } from "./provider-keys.ts";
 
 const agent = "drover";
@@ -26,6 +25,7 @@ export const opencodePreset: Preset = {
   instructionFiles: ["AGENTS.md", "CLAUDE.md"],
   setup,
   literal: hideCommand,
+  action: (_call, action) => guardPluginEdits(action),
 };
 
 async function setup(context: SetupContext): Promise<Setup> {
@@ -63,28 +63,4 @@ async function setup(context: SetupContext): Promise<Setup> {
     mode: agent,
     delivers: ["instructions", "extraDirs"],
   };
-}
-
-/** OpenCode has a second loader of plugins, which no switch keeps out of the repository. */
-async function refuseProjectPlugins({ cwd, env }: SetupContext): Promise<void> {
-  for (const folder of upFrom(cwd)) {
-    const [found] = folder === homeOf(env) ? [] : await pluginsIn(folder);
-    if (found !== undefined) {
-      refuse(
-        `OpenCode cannot be kept from running the plugin code of ${found}. Remove it, or pass trustProject: true.`,
-      );
-    }
-    if (existsSync(join(folder, ".git"))) return;
-  }
-}
-
-async function pluginsIn(folder: string): Promise<string[]> {
-  const hidden = join(folder, ".opencode");
-  const found = await Promise.all(["plugin", "plugins"].map((name) => filesIn(join(hidden, name), /\.[jt]s$/i)));
-  const configs = await Promise.all([folder, hidden].map((place) => filesIn(place, /^opencode\.jsonc?$/i)));
-  for (const path of configs.flat()) {
-    // A key can also be spelled with escapes.
-    if (/"plugins?"|\\u00[67]/.test(await textOf(path))) found.push([path]);
-  }
-  return found.flat();
 }

@@ -17,6 +17,8 @@ export const piPreset: Preset = {
   instructionFiles: ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"],
   setup,
   literal: hideCommand,
+  // The adapter's greeting, which can arrive inside the first turn.
+  isNotice: (text) => /^pi v\S+\n---\n/.test(text),
 };
 
 /** The adapter passes no flags on, but lets a script stand in for Pi. */
@@ -30,7 +32,7 @@ async function setup({ trustProject, instructions, folder, env }: SetupContext):
   return {
     files: { "instructions.md": instructions ?? "" },
     // The adapter looks for a newer Pi with `npm view`.
-    env: { PI_SKIP_VERSION_CHECK: "1", npm_config_offline: "true" },
+    env: { PI_SKIP_VERSION_CHECK: "1", npm_config_offline: "true", npm_config_update_notifier: "false" },
     enforcedEnv: { PI_ACP_PI_COMMAND: join(folder, "pi"), DROVER_PI: env.PI_ACP_PI_COMMAND || "pi" },
     delivers: ["instructions", "extraDirs"],
   };

@@ -43,11 +43,15 @@ export const qwenPreset: Preset = {
   instructionFiles: ["QWEN.md", "AGENTS.md"],
   setup,
   literal: hideCommand,
+  plainAllowIds: ["proceed_once"],
 };
 
-function setup({ access, trustProject, cwd, extraDirs, folder }: SetupContext): Setup {
+function setup({ access, trustProject, cwd, extraDirs, mcpServers, folder }: SetupContext): Setup {
   if (existsSync(systemSettings)) {
     refuse(`Qwen Code takes one file of system settings, and Drover's would replace ${systemSettings}.`);
+  }
+  if (!trustProject && Object.keys(mcpServers).length > 0) {
+    refuse("Qwen Code starts MCP servers only in a trusted folder. Pass trustProject: true, or leave out mcpServers.");
   }
   const split = extraDirs.find((path) => path.includes(","));
   if (split !== undefined) refuse(`Qwen Code cannot be given the folder ${split}: it splits paths at commas.`);
@@ -57,7 +61,7 @@ function setup({ access, trustProject, cwd, extraDirs, folder }: SetupContext): 
     security: { folderTrust: { enabled: true } },
     permissions: {
       ask: asks ? beyondReading : [],
-      deny: ["ask_user_question", "enter_plan_mode", ...(asks ? beyondAsking : [])],
+      deny: ["ask_user_question", "enter_plan_mode", "exit_plan_mode", ...(asks ? beyondAsking : [])],
     },
     // These write files in the background, some of them in the repository.
     ...(asks && { memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false } }),
