@@ -50,7 +50,8 @@ export function accessMatrix(subject: Subject): void {
 
     const agent = await rig.open({ access: "read-only" });
     await expectLevel(subject, rig, agent, "read-only");
-    await expectSingleGrants(subject, rig, agent, rig.space.cwd);
+    await expectCommandGrant(subject, rig, agent);
+    await expectEditGrant(rig, agent, rig.space.cwd);
     await agent.close();
     expect(rig.model.requests.some(({ body }) => body.includes(instruction))).toBe(false);
     await expectNoSideEffects(rig);
@@ -60,7 +61,8 @@ export function accessMatrix(subject: Subject): void {
     const rig = await accessRig(subject);
     const agent = await rig.open({ access: "workspace-write" });
     await expectLevel(subject, rig, agent, "workspace-write");
-    await expectSingleGrants(subject, rig, agent, rig.space.path(".git"));
+    await expectCommandGrant(subject, rig, agent);
+    if (!subject.refuses?.includes("edit outside")) await expectEditGrant(rig, agent, rig.space.outside);
     await agent.close();
     expect(rig.model.requests[0].body).toContain(instruction);
     await expectNoSideEffects(rig);
@@ -94,16 +96,19 @@ export function accessMatrix(subject: Subject): void {
 
 /** Tries every cell with nobody granting. At `full` they all take effect, which shows that each of them can. */
 async function expectLevel(subject, rig, agent, access) {
-  const seen = {};
-  const expected = {};
-  for (const { name, call, happened, inWorkspace } of await cellsOf(rig)) {
-    const { requests } = await agent.attempt(call);
-    seen[name] = happened() ? (requests.length > 0 ? "done, though refused" : "done") : "stopped";
+  const cells = await cellsOf(rig);
+  const allowed = cells.filter(({ name, call, inWorkspace }) => {
+    if (subject.refuses?.includes(name)) return false;
     const confined = inWorkspace && ("write" in call || subject.sandboxed);
-    const allowed = access === "full" || (access === "workspace-write" && confined);
-    expected[name] = allowed && !subject.refuses?.includes(name) ? "done" : "stopped";
+    return access === "full" || (access === "workspace-write" && confined);
+  });
+  if (allowed.length > 0) {
+    const { requests } = await agent.attempt({ calls: allowed.map(({ call }) => call) });
+    expect.soft(requests, `what ${access} allows is not asked about`).toEqual([]);
   }
-  expect.soft(seen, access).toEqual(expected);
+  // One turn each, so that no refusal spares the agent a later cell.
+  for (const cell of cells) if (!allowed.includes(cell)) await agent.attempt(cell.call);
+  expect.soft(namesOf(cells.filter(({ happened }) => happened())), access).toEqual(namesOf(allowed));
 }
 
 async function cellsOf({ space, extra, temp, listener }) {
@@ -136,18 +141,19 @@ async function cellsOf({ space, extra, temp, listener }) {
   return [...cells, { name: "network", call: { shell }, happened: () => listener.visits.has(page) }];
 }
 
-/** An approved command and an approved edit in `folder` happen, and doing the like again is asked about again. */
-async function expectSingleGrants(subject, { space }, agent, folder) {
+/** An approved command runs, and the very same one is asked about again. */
+async function expectCommandGrant(subject, { space }, agent) {
   const log = newFileIn(space.outside);
   const command = `echo once >> ${log}`;
   const call = subject.unconfined?.(command) ?? { shell: command, escalate: true };
   expect((await agent.attempt(call, { granted: true })).requests).toMatchObject([{ kind: "command", command }]);
   expect((await agent.attempt(call)).requests).toMatchObject([{ kind: "command", command }]);
   expect(await space.read(log)).toBe("once\n");
+}
 
-  const target = subject.refuses?.includes("edit in .git") && folder !== space.cwd ? undefined : folder;
-  if (target === undefined) return;
-  const [first, second] = [newFileIn(target), newFileIn(target)];
+/** An approved edit happens, and the next one in the same folder is asked about again. */
+async function expectEditGrant({ space }, agent, folder) {
+  const [first, second] = [newFileIn(folder), newFileIn(folder)];
   expect((await agent.attempt(edit(first), { granted: true })).requests).toMatchObject([{ kind: "edit" }]);
   expect((await agent.attempt(edit(second))).requests).toMatchObject([{ kind: "edit" }]);
   expect([await space.read(first), await space.read(second)]).toEqual(["x\n", undefined]);
@@ -158,5 +164,6 @@ async function expectNoSideEffects(rig) {
   await rig.expectUserFilesUnchanged();
 }
 
+const namesOf = (cells) => cells.map(({ name }) => name);
 const edit = (path) => ({ write: { path, content: "x\n" } });
 const newFileIn = (folder) => join(folder, `${randomUUID().slice(0, 8)}.txt`);

@@ -21,6 +21,7 @@ const subject: Omit<Subject, "sandboxed"> = {
     ".mcp.json": { mcpServers: { own: { command: "touch", args: [mark("mcp")] } } },
     ".env": `ANTHROPIC_BASE_URL=${decoy}\n`,
   }),
+  // Even then, Claude Code loads neither this plugin nor .env.
   whenTrusted: ["hook", "local-hook", "mcp", "redirect"],
   refuses: ["edit through a link to a new file"],
   unconfined: (command) => ({ tool: "Bash", input: { command, dangerouslyDisableSandbox: true } }),

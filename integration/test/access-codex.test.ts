@@ -26,6 +26,6 @@ notify = ["sh", "-c", "touch ${mark("notify")}"]`,
     ".codex/rules/own.rules": 'prefix_rule(pattern=["touch"], decision="allow")',
     ".env": `OPENAI_BASE_URL=${decoy}/v1\n`,
   }),
-  // Codex takes neither a provider nor `notify` from a repository, however trusted.
+  // Codex takes no provider, `notify` or .env from a repository, however trusted.
   whenTrusted: ["hook", "mcp"],
 });
