@@ -1,6 +1,7 @@
-import { claude } from "@drover/driver-claude";
-import { driverConformance } from "@drover/testing";
-import { test } from "vitest";
+import { conform } from "./conformance.ts";
 
-for (const { name, run } of driverConformance({ agent: "claude", driver: claude, otherModel: "claude-sonnet-4-6" }))
-  test(name, run);
+conform({
+  agent: "claude",
+  otherModel: "claude-sonnet-4-6",
+  notOffered: { steer: "The driver has no `steer`.", fork: "The driver has no `fork`." },
+});

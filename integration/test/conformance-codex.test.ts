@@ -1,6 +1,7 @@
-import { codex } from "@drover/driver-codex";
-import { driverConformance } from "@drover/testing";
-import { test } from "vitest";
+import { conform } from "./conformance.ts";
 
-for (const { name, run } of driverConformance({ agent: "codex", driver: codex, otherModel: "gpt-5.4" }))
-  test(name, run);
+conform({
+  agent: "codex",
+  otherModel: "gpt-5.4",
+  notOffered: { steer: "The driver has no `steer`.", fork: "The driver has no `fork`." },
+});

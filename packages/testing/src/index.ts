@@ -1,4 +1,10 @@
-export { type CaseId, type ConformanceCase, type ConformanceTarget, driverConformance } from "./conformance/suite.ts";
+export type { CaseId } from "./conformance/groups.ts";
+export {
+  type ConformanceCase,
+  type ConformanceSuite,
+  type ConformanceTarget,
+  driverConformance,
+} from "./conformance/suite.ts";
 export { type LiveProcess, liveProcesses, processesGone, processesStarted } from "./effects/processes.ts";
 export { type Workspace, workspace, type WorkspaceOptions } from "./effects/workspace.ts";
 export { assertEventOrder, eventOrderFaults } from "./event-order.ts";

@@ -1,13 +1,18 @@
 import { DroverError } from "@drover/core";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { driverConformance, scriptedDriver } from "../src/index.ts";
 
-const target = (driver, notOffered = []) =>
-  ({ agent: "claude", driver: () => driver, otherModel: "m", notOffered }) as const;
-const caseOf = (id, driver) => driverConformance(target(driver, [id])).find((each) => each.id === id);
+function suiteOf(driver, notOffered = {}) {
+  const suite = driverConformance({ agent: "claude", driver: () => driver, otherModel: "m", notOffered });
+  onTestFinished(suite.close);
+  return (id) => suite.cases.find((each) => each.id === id).run();
+}
+const without = (id, driver) => suiteOf(driver, { [id]: "It cannot." })(id);
 
 // The scripted driver does refuse an unknown id.
-const needModel = driverConformance(target(scriptedDriver())).filter(({ id }) => id !== "resume-unknown");
+const needModel = driverConformance({ agent: "claude", driver: () => scriptedDriver(), otherModel: "m" }).cases.filter(
+  ({ id }) => id !== "resume-unknown",
+);
 
 test.each(needModel)("$id fails a driver that only pretends to work", async ({ run }) => {
   await expect(run()).rejects.toMatchObject({ code: "ERR_ASSERTION" });
@@ -15,13 +20,26 @@ test.each(needModel)("$id fails a driver that only pretends to work", async ({ r
 
 test("a feature that is not offered must be refused or absent", async () => {
   const refusing = scriptedDriver("", { onOpen: () => Promise.reject(new DroverError("unsupported", "No")) });
-  await caseOf("instructions", refusing).run();
-  await caseOf("usage", scriptedDriver()).run();
-  await expect(caseOf("history", scriptedDriver()).run()).rejects.toThrow("function");
-  await expect(caseOf("instructions", scriptedDriver()).run()).rejects.toMatchObject({ code: "ERR_ASSERTION" });
+  await without("instructions", refusing);
+  await without("usage", scriptedDriver());
+  await expect(without("history", scriptedDriver())).rejects.toThrow("function");
+  for (const id of ["instructions", "auth", "auth-at-once", "retry", "tool-failure"]) {
+    await expect(without(id, scriptedDriver())).rejects.toMatchObject({ code: "ERR_ASSERTION" });
+  }
 });
 
-test("a required or unknown case cannot be declared as not offered", () => {
-  expect(() => caseOf("killed", scriptedDriver())).toThrow('every driver must pass "killed"');
-  expect(() => caseOf("flying", scriptedDriver())).toThrow('there is no case "flying"');
+test("cases share a connection, until one of them fails", async () => {
+  const driver = scriptedDriver();
+  const run = suiteOf(driver, { usage: "None.", reasoning: "None." });
+  await Promise.all([run("usage"), run("usage")]);
+  expect(driver.opened).toHaveLength(1);
+  await expect(run("context")).rejects.toMatchObject({ code: "ERR_ASSERTION" });
+  await run("usage");
+  expect(driver.opened).toHaveLength(2);
+});
+
+test("a case is declared as not offered only if it is known and optional, and with a reason", () => {
+  expect(() => without("killed", scriptedDriver())).toThrow('every driver must pass "killed"');
+  expect(() => without("flying", scriptedDriver())).toThrow('there is no case "flying"');
+  expect(() => suiteOf(scriptedDriver(), { usage: "" })).toThrow('give the reason why "usage" is not offered');
 });

@@ -1,19 +1,23 @@
 import assert from "node:assert/strict";
-import type { AgentEvent } from "@drover/core";
-import type { AgentOptions } from "../model/home.ts";
+import type { AgentEvent, OpenOptions } from "@drover/core";
 import type { OfflineModel } from "../model/offline-model.ts";
 import type { ModelRequest } from "../model/request.ts";
 import type { Rig } from "./rig.ts";
 
 /** One check of the suite. */
-export interface Case extends AgentOptions {
-  readonly feature: string;
+export interface Case {
   /** What holds when the feature is offered. */
   readonly claim: string;
+  /** The kinds of fault that it covers, for its title. */
+  readonly faults?: string;
+  /** What the group's connection is opened with, if the feature is offered. */
+  readonly settings?: (rig: Rig) => OpenOptions;
+  /** Whether it needs a process that has had no turn. */
+  readonly firstTurn?: boolean;
   readonly run: (rig: Rig) => Promise<void>;
   /**
-   * What must hold when the feature is not offered: `run` is refused as `unsupported`, or this other check passes.
-   * Every driver must pass a case that has neither.
+   * What must hold when the feature is not offered: `settings`, or else `run`, is refused as `unsupported`, or this
+   * other check passes. Every driver must pass a case that has neither.
    */
   readonly otherwise?: "refused" | ((rig: Rig) => Promise<void>);
 }

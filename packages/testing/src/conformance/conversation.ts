@@ -1,37 +1,40 @@
 import assert from "node:assert/strict";
-import { randomUUID } from "node:crypto";
-import { addUsage, deferred, type Usage } from "@drover/core";
-import { type Case, only, requestFor } from "./case.ts";
+import { deferred, within } from "@drover/core";
+import { processesStarted } from "../effects/processes.ts";
+import { writeFiles } from "../effects/workspace.ts";
+import { assertLacks, type Case, only, requestFor } from "./case.ts";
+import { questions } from "./questions.ts";
 import type { Rig } from "./rig.ts";
-import type { Played } from "./talk.ts";
 
-/** Turns, their output, and what is kept of them. */
+/** Whole and with a heading, as Gemini's API sends it: Gemini CLI gives every piece one. */
+const thought = "**Weighing**\nBoth sides of the question.";
+
+/** Turns and their output. */
 export const conversationCases = {
   context: {
-    feature: "Conversation",
     claim: "three turns share their context",
-    async run({ model, open }) {
-      const talk = await open();
-      for (const count of ["one", "two", "three"]) {
-        model.on(`Question ${count}`, { text: `Answer ${count}` });
-        assert.equal((await talk.complete(`Question ${count}`)).text, `Answer ${count}`);
-      }
-      assert.deepEqual(heard(model, "Question three"), [...exchange("one"), ...exchange("two"), "Question three"]);
+    async run({ model, talk }) {
+      const ask = questions(model);
+      await ask(await talk(), 1);
+      await ask(await talk(), 2, [1]);
+      await ask(await talk(), 3, [1, 2]);
     },
   },
 
   streaming: {
-    feature: "Streaming",
-    claim: "deltas arrive before the reply is whole, and join to the completed message (F7, F8, F18)",
-    async run({ model, open }) {
+    claim: "deltas arrive before the reply is whole, and join to the completed message",
+    faults: "F7, F8, F18",
+    async run({ model, talk }) {
       const text = "Twice, twice: 日本語 and a line\u2028separator, in more than one piece.";
       const firstDelta = deferred();
       model.on("Stream", { text, shell: "true", pause: firstDelta.promise }, { text });
-      const talk = await open();
-      const played = await talk.complete("Stream", {
+      const played = await (
+        await talk()
+      ).complete("Stream", {
         emit: (event) => event.type === "text.delta" && firstDelta.resolve(),
       });
       assert.equal(played.text, text);
+      assert.deepEqual(only(played.events, "raw"), [], "raw lines were not asked for");
       assert.deepEqual(
         only(played.events, "message.completed").map((event) => event.text),
         [text, text],
@@ -40,118 +43,57 @@ export const conversationCases = {
   },
 
   reasoning: {
-    feature: "Reasoning",
     claim: "reasoning is reported apart from the answer",
-    run: async (rig) => assert.equal(await reasoningOf(rig), "Weighing both sides of the question."),
+    run: async (rig) => assert.equal(await reasoningOf(rig), thought),
     otherwise: async (rig) => assert.equal(await reasoningOf(rig), ""),
   },
 
-  resume: {
-    feature: "Resume",
-    claim: "a new process continues the conversation, and replays none of it (F19)",
-    otherwise: "refused",
-    async run({ model, open }) {
-      model.on("Question one", { text: "Answer one" });
-      model.on("Question two", { text: "Answer two" });
-      const first = await open();
-      await first.complete("Question one");
-      await first.connection.close();
+  steer: {
+    claim: "a message joins the running turn once, and is rejected between turns",
+    async run({ model, talk, work, endless }) {
+      const { connection, complete } = await talk();
+      assert.ok(connection.steer !== undefined, "the connection has no steer method");
+      const gate = `${endless.marker}.open`;
+      model.on("Install", { shell: `until [ -e ${gate} ]; do sleep 0.05; done` });
+      const turn = complete("Install");
+      await Promise.race([turn, processesStarted(gate)]);
+      const delivery = connection.steer("Prefer the okapi");
+      // An agent may confirm only once its command is over.
+      await within(1000, delivery);
+      await writeFiles(work.cwd, { [gate]: "" });
+      await turn;
+      assert.equal(await delivery, "injected");
+      assert.equal(model.requests.at(-1)?.body.match(/Prefer the okapi/g)?.length, 1);
 
-      const second = await open({ resume: only(first.events, "session.bound").at(-1)?.agentSessionId ?? "none" });
-      await second.complete("Question two");
-      assert.deepEqual(heard(model, "Question two"), [...exchange("one"), "Question two"]);
-      assert.deepEqual(
-        only(second.events, "message.completed").map((event) => event.text),
-        ["Answer two"],
-      );
-      assert.equal(second.resumableId(), first.resumableId());
+      assert.equal(await connection.steer("Prefer the tapir"), "rejected");
+      await complete("Afterwards");
+      assertLacks(requestFor(model, "Afterwards").body, "Prefer the tapir", "the next request");
     },
-  },
-
-  "resume-unknown": {
-    feature: "Resume",
-    claim: "an unknown id is resume_failed (F36)",
-    run: ({ open }) => assert.rejects(open({ resume: randomUUID() }), { code: "resume_failed" }),
-    otherwise: ({ open }) => assert.rejects(open({ resume: randomUUID() }), { code: "unsupported" }),
-  },
-
-  history: {
-    feature: "History",
-    claim: "the agent's record has each message once",
-    async run({ model, open }) {
-      model.on("Question", { shell: "true" }, { text: "Answer" });
-      const talk = await open();
-      await talk.complete("Question");
-      await talk.complete("Question");
-      const turn = [
-        { role: "user", text: "Question" },
-        { role: "assistant", text: "Answer" },
-      ];
-      assert.deepEqual(await talk.connection.history?.(), [...turn, ...turn]);
-    },
-    otherwise: async ({ open }) => assert.equal(typeof (await open()).connection.history, "undefined"),
-  },
-
-  usage: {
-    feature: "Usage",
-    claim: "each turn's usage is what the model served, also across a resume (F24)",
-    async run({ model, open }) {
-      const cached = { inputTokens: 900, outputTokens: 31, cacheReadTokens: 400 };
-      model.on("Several calls", { shell: "true" }, { shell: "true" }, { text: "Done", usage: cached });
-      let reported: Usage = {};
-      const check = (turn: Played): void => {
-        reported = only(turn.events, "usage").reduce((sum, event) => addUsage(sum, event.usage), reported);
-        assert.notEqual(reported.inputTokens, undefined, "no usage was reported");
-        assert.deepEqual(tokens(reported), tokens(model.served));
-      };
-      const first = await open();
-      check(await first.complete("One call"));
-      check(await first.complete("Several calls"));
-      await first.connection.close();
-      const second = await open({ resume: first.resumableId() });
-      check(await second.complete("After the resume"));
-    },
-    otherwise: async ({ open }) => assert.deepEqual(only((await (await open()).complete("Hello")).events, "usage"), []),
+    otherwise: async ({ talk }) => assert.equal(typeof (await talk()).connection.steer, "undefined"),
   },
 
   raw: {
-    feature: "Raw lines",
-    claim: "the agent's lines are reported only when asked for",
+    claim: "the agent's lines are reported when asked for",
+    settings: () => ({ raw: true }),
     otherwise: "refused",
-    async run({ model, open }) {
+    async run({ model, talk }) {
       model.on("Hello", { text: "Verbatim" });
-      const [raw, plain] = await Promise.all([open({ raw: true }), open()]);
-      const lines = only((await raw.complete("Hello")).events, "raw").map((event) => event.line);
+      const lines = only((await (await talk()).complete("Hello")).events, "raw").map((event) => event.line);
       assert.ok(
         lines.some((line) => line.includes("Verbatim")),
         "no raw line has the reply",
       );
       for (const line of lines) assert.doesNotThrow(() => JSON.parse(line), "a raw line is not one whole message");
-      await plain.complete("Hello");
-      assert.deepEqual(only(plain.events, "raw"), []);
     },
   },
 } satisfies Record<string, Case>;
 
-function exchange(count: string): string[] {
-  return [`Question ${count}`, `Answer ${count}`];
-}
-
-/** The questions and answers that reached the model together with `prompt`, in order. */
-function heard(model: Rig["model"], prompt: string): string[] {
-  const { messages } = requestFor(model, prompt);
-  return messages.flatMap(({ text }) => text.match(/(Question|Answer) (one|two|three)/g) ?? []);
-}
-
-async function reasoningOf({ model, open }: Rig): Promise<string> {
-  model.on("Think", { reasoning: "Weighing both sides of the question.", text: "Yes" });
-  const { text, events } = await (await open()).complete("Think");
+async function reasoningOf({ model, talk }: Rig): Promise<string> {
+  model.on("Think", { reasoning: thought, text: "Yes", chunkSize: thought.length });
+  const { text, events } = await (await talk()).complete("Think");
   assert.equal(text, "Yes");
   return only(events, "reasoning.delta")
     .map((event) => event.text)
-    .join("");
-}
-
-function tokens({ inputTokens, outputTokens, cacheReadTokens = 0 }: Usage): Usage {
-  return { inputTokens, outputTokens, cacheReadTokens };
+    .join("")
+    .trim();
 }

@@ -29,7 +29,11 @@ export async function deliver(
   }
   target.statusCode = source.status;
 
-  const events = body.split(/(?<=\n\n)/).map((event) => event.replace(/(?<=^|\ndata: |^data: )\{[^\n]*/, amend));
+  const events = body
+    .split(/(?<=\n\n)/)
+    .map((event) => event.replace(/(?<=^|\ndata: |^data: )\{[^\n]*/, amend))
+    // Gemini CLI cannot read an event in which these are not escaped.
+    .map((event) => event.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029"));
   // A reply with no text is paused or cut before its end.
   const firstText = events.findIndex((event) => textDelta.test(event));
   const breakAt = Math.min(firstText === -1 ? Infinity : firstText + 1, events.length - 1);

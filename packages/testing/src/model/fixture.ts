@@ -39,7 +39,10 @@ export function amend(json: string, path: string, usage: Usage = {}): string {
       const [namespace, name] = value.name.split(".");
       return { ...value, namespace, name };
     }
-    if (key !== "usage" || !("input_tokens" in value)) return value;
+    if (key === "usageMetadata") return { ...value, cachedContentTokenCount: cacheReadTokens };
+    if (key !== "usage") return value;
+    if ("prompt_tokens" in value) return { ...value, prompt_tokens_details: { cached_tokens: cacheReadTokens } };
+    if (!("input_tokens" in value)) return value;
     // Anthropic counts cached tokens beside the input, and OpenAI within it.
     return path.includes("/messages")
       ? {

@@ -63,7 +63,11 @@ export function describeRequest(
     prompt: start === -1 ? "" : latestPrompt(ownBlocks(chat.messages[start]!), unanswered),
     round: turn.filter(({ role }, index) => role === "assistant" && turn[index + 1]?.role === "tool").length,
     toolResults: turn.filter(({ role }) => role === "tool").map(textOf),
-    tools: [...(chat.tools ?? []).map((tool) => tool.function.name), ...namespacedTools(fields.tools)],
+    tools: [
+      ...(chat.tools ?? []).map((tool) => tool.function.name),
+      ...namespacedTools(fields.tools),
+      ...toolsInInput(fields.input),
+    ],
     conversation: JSON.stringify(fields.prompt_cache_key ?? fields.metadata ?? null),
     headers,
     body,
@@ -96,4 +100,11 @@ function namespacedTools(tools: unknown): string[] {
   return recordsIn(tools)
     .filter((tool) => tool.type === "namespace")
     .flatMap((space) => recordsIn(space.tools).map((tool) => `${String(space.name)}.${String(tool.name)}`));
+}
+
+/** Codex offers tools to its newer models inside the conversation. */
+function toolsInInput(input: unknown): string[] {
+  return recordsIn(input)
+    .filter((item) => item.type === "additional_tools")
+    .flatMap((item) => recordsIn(item.tools).map((tool) => String(tool.name)));
 }

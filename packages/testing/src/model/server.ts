@@ -54,6 +54,9 @@ export async function serve(handlers: ServerHandlers): Promise<{ url: string; cl
 
     const reply = decided?.reply;
     const usage = reply && "usage" in reply ? reply.usage : undefined;
+    // aimock names a wait only with a 429.
+    const wait = reply && "error" in reply ? reply.retryAfterSeconds : undefined;
+    if (wait !== undefined) outgoing.setHeader("retry-after", wait);
     await deliver(response, outgoing, reply ?? {}, {
       amend: (json) => amend(json, path, usage),
       finishing: () => response.ok && decided?.finishing(),
