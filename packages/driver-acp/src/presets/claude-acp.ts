@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
+import { textAt } from "../wire.ts";
 import { everyLevelOn, hideCommand, npmInstall, unsetScript } from "./common.ts";
 
 const credentials = [
@@ -31,6 +32,8 @@ export const claudeAcpPreset: Preset = {
   setup: (context) => claudeSetup(context, ["user"]),
   steeringVersions: ["0.117.1"],
   literal: hideCommand,
+  action: (call, action) =>
+    textAt(call, "_meta", "claudeCode", "toolName")?.startsWith("mcp__") ? { ...action, kind: "tool" } : action,
 };
 
 /**

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { McpServer } from "@drover/core";
 import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
+import { dig } from "../wire.ts";
 import { everyLevelOn, hideCommand, npmInstall, refuse } from "./common.ts";
 import { filesIn, homeOf, textOf, upFrom } from "./folders.ts";
 
@@ -21,6 +22,9 @@ export const codexAcpPreset: Preset = {
   setup,
   steeringVersions: ["2.14.1"],
   literal: hideCommand,
+  // It reports an MCP call as a command.
+  action: (call, action) =>
+    action.command === undefined && dig(call, "rawInput", "server") ? { ...action, kind: "tool" } : action,
 };
 
 async function setup(context: SetupContext): Promise<Setup> {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
+import { dig } from "../wire.ts";
 import { everyLevelOn, hideCommand, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
 import { filesIn } from "./folders.ts";
 import { policyFor } from "./gemini-policy.ts";
@@ -28,6 +29,8 @@ export const geminiPreset: Preset = {
   instructionFiles: ["GEMINI.md"],
   setup,
   literal: hideCommand,
+  forks: false,
+  action: (call, action) => (dig(call, "_meta", "gemini-cli", "mcp") ? { ...action, kind: "tool" } : action),
   commandOf: ({ kind, title }) => (kind === "execute" && typeof title === "string" ? title : undefined),
 };
 

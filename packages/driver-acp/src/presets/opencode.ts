@@ -25,7 +25,8 @@ export const opencodePreset: Preset = {
   instructionFiles: ["AGENTS.md", "CLAUDE.md"],
   setup,
   literal: hideCommand,
-  action: (_call, action) => guardPluginEdits(action),
+  // It gives the tools of MCP servers and plugins no kind of their own.
+  action: (call, action) => (call.kind === "other" ? { ...action, kind: "tool" } : guardPluginEdits(action)),
 };
 
 async function setup(context: SetupContext): Promise<Setup> {

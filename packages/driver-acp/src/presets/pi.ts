@@ -17,6 +17,9 @@ export const piPreset: Preset = {
   instructionFiles: ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"],
   setup,
   literal: hideCommand,
+  forks: false,
+  // Pi goes back to the model after every tool, and reports no failure of that call.
+  failureIn: ({ endedOnTool }) => (endedOnTool ? "no answer followed its last tool call" : undefined),
   // The adapter's greeting, which can arrive inside the first turn.
   isNotice: (text) => /^pi v\S+\n---\n/.test(text),
 };

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Preset, Setup, SetupContext } from "../preset.ts";
+import type { Action } from "@drover/core";
+import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
+import { textAt } from "../wire.ts";
 import { everyLevelOn, hideCommand, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
 import { upFrom } from "./folders.ts";
 import { providerKeys } from "./provider-keys.ts";
@@ -43,8 +45,16 @@ export const qwenPreset: Preset = {
   instructionFiles: ["QWEN.md", "AGENTS.md"],
   setup,
   literal: hideCommand,
+  forks: false,
+  action: nameMcpTool,
   plainAllowIds: ["proceed_once"],
 };
+
+/** The title of an MCP call is only its arguments. */
+function nameMcpTool(call: Fields, action: Action): Action {
+  const tool = textAt(call, "_meta", "toolName");
+  return tool?.startsWith("mcp__") ? { ...action, kind: "tool", title: tool } : action;
+}
 
 function setup({ access, trustProject, cwd, extraDirs, mcpServers, folder }: SetupContext): Setup {
   if (existsSync(systemSettings)) {
