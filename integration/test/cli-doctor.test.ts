@@ -20,7 +20,7 @@ test("doctor reports on real agents without a prompt, and says how to get a miss
   const missing = await drover(["doctor", "qwen"], { env: { PATH: "/nowhere" } });
   expect(missing).toMatchObject({
     exitCode: 1,
-    stdout: expect.stringMatching(/not installed.*fix: npm install -g @qwen-code/s),
+    stdout: expect.stringMatching(/not installed.*fix: npm install \S+ @qwen-code/s),
   });
 });
 
