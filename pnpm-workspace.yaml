@@ -4,27 +4,28 @@ packages:
   - examples
   - integration
 
-engineStrict: true
+catalog:
+  "@agentclientprotocol/sdk": ^2.14.0
+  "@anthropic-ai/claude-code": 2.1.358
+  "@copilotkit/aimock": ^1.44.0
+  "@google/gemini-cli": 0.72.0
+  "@openai/codex": 0.177.4
+  "@types/node": ^20.19.0
+  "@zed-industries/agent-client-protocol": 0.4.5
+  ajv: ^8.21.0
+  commander: ^14.0.0
+  execa: ^9.6.1
+  fast-check: ^4.3.0
+  "opencode-ai": 1.19.5
+  typescript: 7.1.2
+  vitest: 4.1.12
+  zod: ^4.6.7
 confirmModulesPurge: false
-updateNotifier: false
+
+engineStrict: true
 
 # The only dependencies whose install scripts run. Each puts the agent's native binary in place.
 onlyBuiltDependencies:
   - "@anthropic-ai/claude-code"
   - opencode-ai
-
-catalog:
-  "opencode-ai": 1.19.5
-  "@google/gemini-cli": 0.72.0
-  "@zed-industries/agent-client-protocol": 0.4.5
-  "@agentclientprotocol/sdk": ^2.14.0
-  "@anthropic-ai/claude-code": 2.1.358
-  "@copilotkit/aimock": ^1.44.0
-  "@openai/codex": 0.177.4
-  "@types/node": ^20.19.0
-  commander: ^14.0.0
-  execa: ^9.6.1
-  fast-check: ^4.3.0
-  typescript: 7.1.2
-  vitest: 4.1.12
-  zod: ^4.6.7
+updateNotifier: false

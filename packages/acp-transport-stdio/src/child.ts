@@ -23,6 +23,8 @@ export async function startChild({ folder, ...spec }: ChildSpec): Promise<Channe
     ...agent,
     closed,
     phase: (name, work) => agent.phase(name, work).catch(cleanUp),
-    close: async () => void (await Promise.all([agent.close(), closed])),
+    async close() {
+      await Promise.all([agent.close(), closed]);
+    },
   };
 }

@@ -28,6 +28,7 @@ export async function connect(agent: Agent, opening: Opening, isFork: boolean): 
     ...(profile.faithfulReplay && offers(greeting, "loadSession") && { history: () => conversation.history() }),
     closed,
     async close() {
+      conversation.abandon(closedByHost);
       await Promise.all([channel.close(), closed]);
     },
   };

@@ -78,7 +78,8 @@ export class Conversation implements Receiver {
       this.#preface = [];
       this.#noteRecorded();
     }
-    const usage = this.#meter.take(turn.response);
+    const isPartial = this.#link.profile.usageIsLastCall && this.#stretch.translator.tools.wereUsed;
+    const usage = this.#meter.take(isPartial ? undefined : turn.response);
     if (usage) context.emit({ type: "usage", usage });
     this.#turn = undefined;
     this.#handOver(this.#opening.listener);
@@ -96,10 +97,16 @@ export class Conversation implements Receiver {
     return (this.#reading ??= this.#replay().finally(() => (this.#reading = undefined)));
   }
 
-  /** Notes that the agent has gone. An open turn ends when its request fails. */
+  /** Notes that the agent has gone. An open turn ends by its request, whose answer may still be on its way. */
   end(failure: Failure): void {
-    this.#gone = failure;
+    this.#gone ??= failure;
     if (!this.#turn) this.#stretch.end();
+  }
+
+  /** Fails the open turn before a close. Some agents finish a turn as they leave, and that must not count. */
+  abandon(failure: Failure): void {
+    this.#turn?.stop({ status: "failed", error: failure });
+    this.#gone ??= failure;
   }
 
   emit(event: AgentEvent): void {

@@ -84,6 +84,8 @@ export interface Quirks {
   readonly steeringVersions?: readonly string[];
   /** How long after a prompt's response its text may still arrive. Default: 0. */
   readonly settleMs?: number;
+  /** How long a command may run on after the agent has answered a cancel. The outcome waits that long. Default: 0. */
+  readonly commandLagMs?: number;
   /**
    * Recognises a failed model call in a turn that claims to have ended well, and gives the cause. An empty string means
    * that the turn's last message is the cause. A turn without any text has failed whatever this says.
@@ -107,6 +109,8 @@ export interface Quirks {
   readonly needsLoginToOpen?: boolean;
   /** Whether the `inputTokens` of a response already counts the cache. Default: told from `totalTokens`. */
   readonly inputIncludesCache?: boolean;
+  /** Whether a response counts only the turn's last model call. A turn that used a tool then reports no tokens. */
+  readonly usageIsLastCall?: boolean;
   /** Whether a session's replay holds only what was said, so that it can serve as `history()`. Default: false. */
   readonly faithfulReplay?: boolean;
 }

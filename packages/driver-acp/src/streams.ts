@@ -20,6 +20,7 @@ export async function connectStreams(options: TransportOptions, opening: Opening
   const { transport, openTimeoutMs = 60_000 } = options;
   const deadline = performance.now() + openTimeoutMs;
   const ended = deferred<Failure | undefined>();
+  let isOpen = true;
   const secrets = Object.values(opening.mcpServers).flatMap((server) =>
     Object.values(("url" in server ? server.headers : server.env) ?? {}).filter((value) => value.length >= 8),
   );
@@ -53,7 +54,10 @@ export async function connectStreams(options: TransportOptions, opening: Opening
       throw new DroverError("invalid_options", `The transport's streams have already been used. ${remedy}`);
     }
     const [reader, writer] = [readable.getReader(), writable.getWriter()];
-    void ended.promise.then(() => Promise.allSettled([reader.cancel(), writer.close()]));
+    void ended.promise.then(() => {
+      isOpen = false;
+      return Promise.allSettled([reader.cancel(), writer.close()]);
+    });
     return [reader, writer];
   }
 
@@ -69,8 +73,10 @@ export async function connectStreams(options: TransportOptions, opening: Opening
   const [reader, writer] = await phase("connect", take());
   read().catch(broke);
   return {
-    // A round trip drops the undefined fields, which an agent in this process would otherwise see.
-    send: (message) => void writer.write(JSON.parse(JSON.stringify(message))).catch(broke),
+    send(message) {
+      // A round trip drops the undefined fields, which an agent in this process would otherwise see.
+      if (isOpen) writer.write(JSON.parse(JSON.stringify(message))).catch(broke);
+    },
     phase,
     closed: ended.promise,
     close: async () => ended.resolve(undefined),

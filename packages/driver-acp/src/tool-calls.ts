@@ -49,6 +49,16 @@ export class ToolCalls {
     this.#abandoned = previous ? previous.#abandoned : new Set();
   }
 
+  /** Whether any tool was called. */
+  get wereUsed(): boolean {
+    return this.#calls.size > 0;
+  }
+
+  /** Whether a command may be running. */
+  get hasOpenCommand(): boolean {
+    return [...this.#calls.values()].some(({ state, fields }) => state === "open" && kindOf(fields) === "command");
+  }
+
   /** Takes news of a call. Unless it `mayBeNew`, news of a call that is over is passed over. */
   update(update: Fields, mayBeNew: boolean): Call | undefined {
     const key = textAt(update, "toolCallId");
@@ -110,7 +120,6 @@ export class ToolCalls {
   }
 
   #complete(call: Call, reported: "completed" | "failed" | "interrupted", last: Fields): void {
-    const status = call.state === "denied" ? "denied" : reported;
     const { rawOutput } = call.fields;
     const output = contentText(last) || call.streamed || (textAt(rawOutput) ?? JSON.stringify(rawOutput));
     const exitCode = [
@@ -118,6 +127,8 @@ export class ToolCalls {
       dig(rawOutput, "exit_code"),
       dig(rawOutput, "metadata", "exit"),
     ].find((code) => typeof code === "number");
+    // Some agents call a command completed whatever its exit status.
+    const status = call.state === "denied" ? "denied" : reported === "completed" && exitCode ? "failed" : reported;
     if (call.state === "open" && last.status === "completed") this.#reportChanges(call);
     this.#emit({ type: "tool.completed", toolCallId: call.id, status, output, exitCode });
     Object.assign(call, { state: "closed", fields: {}, diffs: [], streamed: "" });

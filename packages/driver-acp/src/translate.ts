@@ -20,10 +20,6 @@ interface Block {
 /** Turns the updates of one turn, or of the time between two, into events. It does no I/O. */
 export class Translator {
   readonly tools: ToolCalls;
-  /** The last message that was not blank. */
-  answer = "";
-  /** Whether no text followed the last tool call. */
-  endedOnTool = false;
   /** The error that the agent reported, if no text followed it. */
   error?: string;
   /** The `_meta` of each `session_info_update`. */
@@ -32,6 +28,7 @@ export class Translator {
   readonly #context: TranslatorContext;
   #message?: Block;
   #text = "";
+  #lastMessage = "";
   #thought?: Block;
   #blocks: number;
 
@@ -40,13 +37,20 @@ export class Translator {
     this.#context = context;
     this.#blocks = previous ? previous.#blocks : 0;
     const emit = (event: AgentEvent): void => {
-      if (event.type === "tool.started") {
-        this.#closeBlocks();
-        this.endedOnTool = true;
-      }
+      if (event.type === "tool.started") this.#closeBlocks();
       context.emit(event);
     };
     this.tools = new ToolCalls(emit, context.cwd, previous?.tools);
+  }
+
+  /** The last message that is not blank. */
+  get answer(): string {
+    return this.#text.trim() === "" ? this.#lastMessage : this.#text;
+  }
+
+  /** Whether no text followed the last tool call. */
+  get endedOnTool(): boolean {
+    return this.tools.wereUsed && this.#text.trim() === "";
   }
 
   /** Takes one update. Kinds that say nothing about the turn, such as echoes and menus, are passed over. */
@@ -74,6 +78,16 @@ export class Translator {
       case "session_info_update":
         if (isFields(update._meta)) this.sessionMeta.push(update._meta);
     }
+  }
+
+  /** Withdraws the open message if `error` quotes it: some agents send a failure as the model's words too. */
+  discardIfIn(error: string): void {
+    const start = this.#context.redact(this.#text).trim().slice(0, 200);
+    // A short answer could be in an error by chance.
+    if (!this.#message || start.length < 12 || !error.includes(start)) return;
+    this.#context.emit({ type: "message.discarded", messageId: this.#message.id });
+    this.#message = undefined;
+    this.#text = "";
   }
 
   /** Closes what is still open. */
@@ -115,10 +129,7 @@ export class Translator {
   #closeBlocks(): void {
     const text = this.#text;
     if (this.#message) this.#context.emit({ type: "message.completed", messageId: this.#message.id, text });
-    if (text.trim() !== "") {
-      this.answer = text;
-      this.endedOnTool = false;
-    }
+    this.#lastMessage = this.answer;
     this.#message = this.#thought = undefined;
     this.#text = "";
   }

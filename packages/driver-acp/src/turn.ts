@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { deferred, onAbort, type Outcome, startTimer, toFailure, within } from "@drover/core";
 import { explainRefusal } from "./failures.ts";
@@ -23,7 +22,10 @@ export class Turn {
   readonly #stretch: Stretch;
   readonly #steers: Promise<unknown>[] = [];
   readonly #over = deferred<"unknown">();
-  #state: "running" | "cancelled" | "answered" = "running";
+  #isAnswered = false;
+  /** What the turn ends as once it was told to stop. Agents call such a turn anything from `end_turn` to an error. */
+  #verdict?: Outcome;
+  #lagMs = 0;
 
   constructor(link: Link, sessionId: string, stretch: Stretch) {
     this.#link = link;
@@ -37,28 +39,29 @@ export class Turn {
     const request = rpc.request("session/prompt", { sessionId: this.#sessionId, prompt });
     let stopTimer: (() => void) | undefined;
     const ignoreCancel = onAbort(signal, () => {
-      this.#cancel();
+      this.stop({ status: "interrupted" });
       const message = `${profile.name} did not end a cancelled turn within ${cancelMs} ms, and was stopped.`;
       stopTimer = startTimer(cancelMs, () => channel.fail({ code: "timeout", message }));
     });
     const [answer] = await Promise.allSettled([request]);
     ignoreCancel();
     stopTimer?.();
-    const wasCancelled = this.#state === "cancelled";
-    this.#state = "answered";
+    this.#isAnswered = true;
     if (answer.status === "fulfilled") this.response = answer.value;
 
-    if (profile.settleMs) await delay(profile.settleMs);
+    const waitMs = Math.max(profile.settleMs ?? 0, this.#lagMs);
+    if (waitMs > 0) await within(waitMs, channel.closed);
     if (this.#steers.length > 0) await within(steerMs, Promise.all(this.#steers));
     this.#over.resolve("unknown");
+    const outcome = this.#verdict ?? this.#conclude(answer);
+    if (outcome.status === "failed") this.#stretch.translator.discardIfIn(outcome.error.message);
     this.#stretch.end();
-    // Our own intent decides: agents answer a cancelled prompt with `end_turn`, or with an error.
-    return wasCancelled ? { status: "interrupted" } : this.#conclude(answer);
+    return outcome;
   }
 
   /** Adds a message to the turn. */
   async steer(prompt: ContentBlock[]): Promise<"injected" | "rejected" | "unknown"> {
-    if (this.#state !== "running") return "rejected";
+    if (this.#isAnswered || this.#verdict) return "rejected";
     // Without this, a message that just misses the turn starts one that no response ever ends.
     const _meta = { steering: { idleBehavior: "promptRequired" } };
     const delivery = this.#link.rpc.request("_session/steering", { sessionId: this.#sessionId, prompt, _meta }).then(
@@ -72,8 +75,11 @@ export class Turn {
     return Promise.race([delivery, this.#over.promise]);
   }
 
-  #cancel(): void {
-    this.#state = "cancelled";
+  /** Tells the agent to stop, once. Unless it has already answered, the turn will end as `verdict`. */
+  stop(verdict: Outcome): void {
+    if (this.#isAnswered || this.#verdict) return;
+    this.#verdict = verdict;
+    if (this.#stretch.translator.tools.hasOpenCommand) this.#lagMs = this.#link.profile.commandLagMs ?? 0;
     this.#link.rpc.cancel(this.#sessionId);
     this.#stretch.translator.tools.isCancelled = true;
     this.#stretch.approvals.close();
