@@ -32,6 +32,7 @@ export const claudeAcpPreset: Preset = {
   setup: (context) => claudeSetup(context, ["user"]),
   steeringVersions: ["0.117.1"],
   literal: hideCommand,
+  commandLagMs: 1000,
   action: (call, action) =>
     textAt(call, "_meta", "claudeCode", "toolName")?.startsWith("mcp__") ? { ...action, kind: "tool" } : action,
 };

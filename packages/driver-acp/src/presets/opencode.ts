@@ -25,6 +25,7 @@ export const opencodePreset: Preset = {
   instructionFiles: ["AGENTS.md", "CLAUDE.md"],
   setup,
   literal: hideCommand,
+  usageIsLastCall: true,
   // It gives the tools of MCP servers and plugins no kind of their own.
   action: (call, action) => (call.kind === "other" ? { ...action, kind: "tool" } : guardPluginEdits(action)),
 };

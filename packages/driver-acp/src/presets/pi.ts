@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
-import { hideCommand, npmInstall } from "./common.ts";
+import { hideCommand, npmInstall, refuse } from "./common.ts";
 import { providerKeys } from "./provider-keys.ts";
 
 /** Pi, through the third-party adapter pi-acp. Pi never asks. */
@@ -25,7 +25,9 @@ export const piPreset: Preset = {
 };
 
 /** The adapter passes no flags on, but lets a script stand in for Pi. */
-async function setup({ trustProject, instructions, folder, env }: SetupContext): Promise<Setup> {
+async function setup({ trustProject, instructions, mcpServers, folder, env }: SetupContext): Promise<Setup> {
+  if (Object.keys(mcpServers).length > 0)
+    refuse("pi-acp accepts MCP servers but never starts them. Leave out mcpServers.");
   const flags = [
     trustProject ? "--approve" : "--no-approve --no-context-files",
     ...(instructions ? ['--append-system-prompt "${0%/*}/instructions.md"'] : []),

@@ -16,6 +16,7 @@ export const zaiPreset: Preset = {
   instructionFiles: claudeAcpPreset.instructionFiles ?? [],
   setup,
   literal: hideCommand,
+  commandLagMs: 1000,
 };
 
 /** Every way by which Claude Code finds an Anthropic credential is closed, since it would send that to Z.AI. */
