@@ -33,6 +33,12 @@ export function explainRefusal(speaker: Speaker, refusal: Refusal, fallback: Err
   return describe(speaker, code ?? fallback, refusal.message, doing);
 }
 
+/** Adds the turn's last message to the agent's error, where that message is the provider's own account of it. */
+export function withDetail(refusal: Refusal, said: string): Refusal {
+  const isDetail = said.length < 500 && /\bAPI Error: /.test(said) && !refusal.message.includes(said.trim());
+  return isDetail ? new Refusal(refusal.code, `${refusal.message}: ${said}`) : refusal;
+}
+
 /** Awaits a request of opening, and throws the agent's error as a `DroverError`. */
 export function orFail(speaker: Speaker, code: ErrorCode, doing: string, request: Promise<unknown>): Promise<unknown> {
   return request.catch((error: unknown) => {

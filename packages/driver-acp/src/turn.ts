@@ -1,6 +1,6 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { deferred, onAbort, type Outcome, startTimer, toFailure, within } from "@drover/core";
-import { explainRefusal } from "./failures.ts";
+import { explainRefusal, withDetail } from "./failures.ts";
 import type { Link } from "./link.ts";
 import { judge } from "./outcome.ts";
 import { Refusal } from "./rpc.ts";
@@ -91,7 +91,8 @@ export class Turn {
       return judge(this.#link, answer.value, this.#stretch.translator, this.#stretch.approvals.hasDenied);
     } catch (error) {
       if (!(error instanceof Refusal)) return { status: "failed", error: toFailure(error, "protocol") };
-      return { status: "failed", error: explainRefusal(this.#link, error, "model_error", "answer") };
+      const refusal = withDetail(error, this.#link.channel.redact(this.#stretch.translator.answer));
+      return { status: "failed", error: explainRefusal(this.#link, refusal, "model_error", "answer") };
     }
   }
 }

@@ -69,7 +69,9 @@ test("F10: no value in any field breaks the order of events", () => {
   );
   const updates = fc.array(fc.record({ ...fields, sessionUpdate: wellFormed.sessionUpdate }));
   fc.assert(
-    fc.property(updates, (given) => expect(eventOrderFaults(translate(given))).toEqual([])),
+    fc.property(updates, (given) => {
+      expect(eventOrderFaults(translate(given))).toEqual([]);
+    }),
     { seed: 2, numRuns: 200 },
   );
 });

@@ -224,7 +224,9 @@ test("only a verified version steers, and each delivery rests on the agent's wor
 
 test("F20: an error that also came as text is not left as a message", async () => {
   const cause = "API Error: 401 invalid key";
-  const { outcome, events } = await play((agent) => (agent.update(chunk(cause)), refuse(-32000, cause)()));
+  const { outcome, events } = await play(
+    (agent) => (agent.update(chunk(cause)), refuse(-32000, "Authentication required")()),
+  );
   expect([outcome.error.code, events.at(-1).type]).toEqual(["auth", "message.discarded"]);
 });
 
