@@ -5,6 +5,7 @@ export {
   checkProgram,
   installProgram,
   instructionFolders,
+  lineage,
   readInstructionFile,
 } from "@drover/process";
 export { type Channel, type ChildSpec, startChild } from "./child.ts";

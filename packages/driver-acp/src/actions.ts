@@ -43,12 +43,13 @@ function editPaths(toolCall: Fields, cwd: string): string[] | undefined {
 }
 
 const pathKey = /paths?$|^(file|filename|destination|dest|target|to|from)$/i;
+const contentKey = /(content|string|text)s?$/i;
 const patchHeader = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
 
 /** `locations` tends to leave out where a file moves to. The tool's own input has it. */
 function* pathsIn(value: unknown, key: string): Generator<string> {
   if (typeof value === "string") {
-    if (pathKey.test(key) && value !== "") yield value;
+    if (pathKey.test(key) ? value !== "" : !contentKey.test(key) && /^\/[^\n]*$/.test(value)) yield value;
     for (const [, path = ""] of value.matchAll(patchHeader)) yield path.trim();
   } else if (typeof value === "object" && value !== null) {
     for (const [name, inner] of Object.entries(value)) {

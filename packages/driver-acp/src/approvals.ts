@@ -8,15 +8,14 @@ import type { PermissionRequest } from "./wire.ts";
 
 /** The permission requests of one turn, or of the time between two. Each is answered exactly once. */
 export class Approvals {
-  /** Whether an action was refused. Some agents end the turn at that. */
-  hasDenied = false;
-
   readonly #link: Link;
   readonly #cwd: string;
   readonly #listener: Listener;
   readonly #translator: Translator;
   readonly #open = new Map<unknown, () => void>();
   #isClosed = false;
+  /** How many tool calls had begun when an action was last refused. */
+  #deniedAt?: number;
 
   constructor(link: Link, cwd: string, listener: Listener, translator: Translator) {
     this.#link = link;
@@ -25,10 +24,15 @@ export class Approvals {
     this.#translator = translator;
   }
 
-  /** Puts a request to the host. */
-  ask(id: RequestId, { toolCall, options }: PermissionRequest): void {
+  /** Whether no tool call has begun since an action was refused. Some agents end the turn at a refusal. */
+  get endedOnDenial(): boolean {
+    return this.#deniedAt === this.#translator.tools.count;
+  }
+
+  /** Puts a request to the host. A subagent's call ids are its own, so its request takes nothing from our calls. */
+  ask(id: RequestId, { toolCall, options }: PermissionRequest, isOwn: boolean): void {
     if (this.#isClosed) return this.#respond(id, undefined);
-    const call = this.#translator.tools.update({ ...toolCall, status: "pending" }, true);
+    const call = isOwn ? this.#translator.tools.update({ ...toolCall, status: "pending" }, true) : undefined;
     const action = toAction(call?.fields ?? toolCall, call?.id, this.#cwd, this.#link.profile);
     const withdrawn = new AbortController();
     this.withdraw(id);
@@ -46,7 +50,7 @@ export class Approvals {
         const cause = "the agent offered no single way to allow it just once";
         this.#translator.notice("warning", `"${action.title}" was refused after all: ${cause}.`);
       }
-      this.hasDenied = true;
+      this.#deniedAt = this.#translator.tools.count;
       if (call?.state === "open") call.state = "denied";
       this.#respond(id, refuseOption(options));
     };

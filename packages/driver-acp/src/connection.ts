@@ -4,12 +4,12 @@ import { Conversation } from "./conversation.ts";
 import { type Link, startLink } from "./link.ts";
 import { authenticate, openSession } from "./open-session.ts";
 import { closedByHost } from "./rpc.ts";
-import { dig, offers } from "./wire.ts";
+import { dig } from "./wire.ts";
 
 /** Starts the agent, opens the session on it, and joins the two. */
 export async function connect(agent: Agent, opening: Opening, isFork: boolean): Promise<Connection> {
   const link = await startLink(agent, opening);
-  const { channel, greeting, profile } = link;
+  const { channel } = link;
   const conversation = new Conversation(link, opening);
   link.listen(conversation);
   const closed = channel.closed.then((failure) => {
@@ -25,7 +25,6 @@ export async function connect(agent: Agent, opening: Opening, isFork: boolean): 
   return {
     prompt: async (input, turn) => conversation.prompt(toParts(input, Infinity), prepareTurn(opening.listener, turn)),
     ...(canSteer(link) && { steer: async (input) => conversation.steer(toParts(input, Infinity)) }),
-    ...(profile.faithfulReplay && offers(greeting, "loadSession") && { history: () => conversation.history() }),
     closed,
     async close() {
       conversation.abandon(closedByHost);

@@ -11,9 +11,15 @@ const longestCause = 2000;
 // Most agents give every failure the code of an internal error, and only the provider's words tell them apart.
 const statusInText = /(?:^|(?:status|code|http|error)\W{0,4})([45]\d\d)\b/i;
 const phrases: [RegExp, ErrorCode][] = [
-  [/rate.?limit|too many requests|usage.?limit|quota|resource.?exhausted/i, "rate_limited"],
+  [
+    /rate.?limit|too many requests|usage.?limit|quota (is )?exceeded|(insufficient|exceeded).{1,20}quota|resource.?exhausted/i,
+    "rate_limited",
+  ],
   [/overloaded|service unavailable|at capacity/i, "overloaded"],
-  [/unauthori[sz]ed|unauthenticated|authenticat(e|ion)|not logged in|api.?key/i, "auth"],
+  [
+    /unauthori[sz]ed|unauthenticated|authentication.(failed|required|error)|failed to authenticate|not logged in|(invalid|incorrect|missing|no).api.?key|api.?key (is )?(not valid|invalid|missing|expired)/i,
+    "auth",
+  ],
 ];
 
 /** Describes a failed model call, of which only `cause` is known. */

@@ -41,12 +41,10 @@ export function asPreface(instructions: string): Part {
   return { type: "text", text: `<session-instructions>\n${instructions}\n</session-instructions>\n\n` };
 }
 
-/** A user's message without what the driver added to it. */
-export function asWritten(text: string): string {
-  return text.replace(/^<session-instructions>\n.*?\n<\/session-instructions>\s*/s, "").replace(/^\u200B/, "");
-}
-
-/** ACP runs a prompt that starts with a slash as a command. A zero-width space survives an agent's trimming. */
-function hideCommand(text: string): string {
-  return text.trimStart().startsWith("/") ? `\u200B${text}` : text;
+/**
+ * Keeps a prompt from being taken for a command. Agents trim a prompt before they look at its first character, so the
+ * guard is a word joiner, which is invisible but not white space.
+ */
+export function hideCommand(text: string): string {
+  return /^\s*[/$]/.test(text) ? `\u2060${text}` : text;
 }

@@ -13,7 +13,7 @@ const earlyStops = new Map<unknown, string>([
 ]);
 
 /** Judges a turn that was not cancelled by the answer to its prompt. Success needs every sign to agree. */
-export function judge(link: Link, answer: unknown, turn: Translator, hasDenied: boolean): Outcome {
+export function judge(link: Link, answer: unknown, turn: Translator, endedOnDenial: boolean): Outcome {
   const { name, failureIn } = link.profile;
   const failed = (code: ErrorCode, what: string): Outcome => ({
     status: "failed",
@@ -21,7 +21,7 @@ export function judge(link: Link, answer: unknown, turn: Translator, hasDenied: 
   });
   const response = isFields(answer) ? answer : {};
   // Some agents stop at a refused action, and one of them calls that a cancel.
-  const stopReason = hasDenied && response.stopReason === "cancelled" ? "end_turn" : response.stopReason;
+  const stopReason = endedOnDenial && response.stopReason === "cancelled" ? "end_turn" : response.stopReason;
   const earlyStop = earlyStops.get(stopReason);
   if (earlyStop) return failed("model_error", earlyStop);
   if (stopReason !== "end_turn") {
@@ -29,12 +29,13 @@ export function judge(link: Link, answer: unknown, turn: Translator, hasDenied: 
   }
 
   const { answer: text, endedOnTool, sessionMeta } = turn;
-  const signs: TurnSigns = { response, text, endedOnTool, sessionMeta };
+  const signs: TurnSigns = { response, text, sessionMeta };
   const cause = failureIn?.(signs) ?? turn.error ?? (reportsSystemError(signs) ? "" : undefined);
   if (cause !== undefined) {
     return { status: "failed", error: explainCause(link, link.channel.redact(cause || text || "it gave no cause.")) };
   }
-  if (text !== "" || hasDenied) return { status: "completed", text };
+  // What was said before the last tool call is no answer: the model call that should have followed may have failed.
+  if ((text !== "" && !endedOnTool) || endedOnDenial) return { status: "completed", text };
   return failed(
     "model_error",
     "ended the turn without an answer, as it may when a model call fails. Check its login and model.",

@@ -111,8 +111,6 @@ export interface Quirks {
   readonly inputIncludesCache?: boolean;
   /** Whether a response counts only the turn's last model call. A turn that used a tool then reports no tokens. */
   readonly usageIsLastCall?: boolean;
-  /** Whether a session's replay holds only what was said, so that it can serve as `history()`. Default: false. */
-  readonly faithfulReplay?: boolean;
 }
 
 /** What a finished turn showed. */
@@ -121,8 +119,6 @@ export interface TurnSigns {
   readonly response: Fields;
   /** The turn's last message. */
   readonly text: string;
-  /** Whether no text followed the last tool call. */
-  readonly endedOnTool: boolean;
   /** The `_meta` of each `session_info_update` in the turn. */
   readonly sessionMeta: readonly Fields[];
 }

@@ -38,11 +38,6 @@ export class Selection {
     await this.#enforce();
   }
 
-  /** Stops reacting to updates until the next `apply`. */
-  suspend(): void {
-    this.#isApplying = true;
-  }
-
   /** Takes a `current_mode_update` or a `config_option_update`. An agent that cannot be brought back is retired. */
   observe(update: Fields): void {
     this.#mode = textAt(update, "currentModeId") ?? this.#mode;

@@ -49,6 +49,11 @@ export class ToolCalls {
     this.#abandoned = previous ? previous.#abandoned : new Set();
   }
 
+  /** How many calls have begun. */
+  get count(): number {
+    return this.#calls.size + this.#reuses;
+  }
+
   /** Whether any tool was called. */
   get wereUsed(): boolean {
     return this.#calls.size > 0;

@@ -88,7 +88,7 @@ export class Turn {
   #conclude(answer: PromiseSettledResult<unknown>): Outcome {
     try {
       if (answer.status === "rejected") throw answer.reason;
-      return judge(this.#link, answer.value, this.#stretch.translator, this.#stretch.approvals.hasDenied);
+      return judge(this.#link, answer.value, this.#stretch.translator, this.#stretch.approvals.endedOnDenial);
     } catch (error) {
       if (!(error instanceof Refusal)) return { status: "failed", error: toFailure(error, "protocol") };
       const refusal = withDetail(error, this.#link.channel.redact(this.#stretch.translator.answer));

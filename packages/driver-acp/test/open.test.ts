@@ -212,28 +212,10 @@ test("F32: MCP servers, folders and instructions travel in the protocol where th
   );
 });
 
-test("other instructions precede the first prompt, and history leaves them out", async () => {
-  const load = (_, agent) => {
-    for (const { prompt } of agent.paramsOf("session/prompt")) {
-      for (const content of prompt) agent.update({ sessionUpdate: "user_message_chunk", content });
-      for (const text of ["o", "k"]) agent.update(chunk(text));
-    }
-  };
-  const { agent, prompt, connection, between } = await openFake(
-    { initialize: greets({ loadSession: true }), "session/load": load },
-    { instructions: "Be brief", quirks: { faithfulReplay: true } },
-  );
-  expect(await connection.history()).toEqual([]);
+test("other instructions precede the first prompt", async () => {
+  const { agent, prompt } = await openFake({}, { instructions: "Be brief" });
   await prompt();
   await prompt({}, "/clear");
   const texts = agent.paramsOf("session/prompt").map((params) => params.prompt.map(({ text }) => text));
-  expect(texts).toEqual([[expect.stringContaining("Be brief"), "go"], ["\u200B/clear"]]);
-  expect((await connection.history()).map(({ role, text }) => `${role} ${text}`)).toEqual([
-    "user go",
-    "assistant ok",
-    "user /clear",
-    "assistant ok",
-  ]);
-  expect(only(between, "text.delta")).toEqual([]);
-  expect((await openFake({ initialize: greets({ loadSession: true }) })).connection).not.toHaveProperty("history");
+  expect(texts).toEqual([[expect.stringContaining("Be brief"), "go"], ["\u2060/clear"]]);
 });

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { workspace } from "@drover/testing";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { hideCommand } from "../src/presets/common.ts";
+import { hideCommand } from "../src/input.ts";
 import { amp, codexAcp, gemini, opencode, pi, presets, qwen, zai } from "../src/presets/index.ts";
 
 async function site(files = {}) {

@@ -38,13 +38,13 @@ test.each([
 
 test("F20, F21: an error that the agent gets over is no failure, and a preset's sign is one", async () => {
   expect((await play(says([errorNotice, chunk("Done")]))).outcome).toEqual({ status: "completed", text: "Done" });
-  const quirks = { failureIn: ({ endedOnTool }) => (endedOnTool ? "it fell silent" : undefined) };
-  const { outcome } = await play(
-    says([chunk("Looking"), { sessionUpdate: "tool_call", toolCallId: "t" }]),
-    {},
-    { quirks },
-  );
-  expect(outcome.error.message).toContain("it fell silent");
+  const quirks = { failureIn: ({ text }) => (text === "Oops" ? "it fell over" : undefined) };
+  expect((await play(says([chunk("Oops")]), {}, { quirks })).outcome.error.message).toContain("it fell over");
+});
+
+test("F20: what was said before the last tool call is no answer", async () => {
+  const { outcome } = await play(says([chunk("Looking"), { sessionUpdate: "tool_call", toolCallId: "t" }]));
+  expect(outcome).toMatchObject({ status: "failed", error: { code: "model_error" } });
 });
 
 test("F10, F16, F18: strays, echoes and other sessions are passed over, and nothing is printed", async () => {

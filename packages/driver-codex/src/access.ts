@@ -1,6 +1,6 @@
 import type { AgentSettings } from "@drover/core";
 import type { ThreadReport } from "./wire.ts";
-import { lineage } from "./workspace.ts";
+import { lineage } from "@drover/process";
 
 /** The settings that decide access. Their paths must have links resolved. */
 export type Scope = Pick<AgentSettings, "access" | "cwd" | "extraDirs" | "trustProject">;

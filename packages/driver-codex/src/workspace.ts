@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Opening } from "@drover/core";
 
 /** Resolves the links in the workspace's paths, since Codex decides trust and access by real paths. */
@@ -9,10 +9,4 @@ export async function resolveWorkspace(opening: Opening): Promise<Opening> {
   const cwd = await real(resolve(opening.cwd));
   const extraDirs = await Promise.all(opening.extraDirs.map((folder) => real(resolve(opening.cwd, folder))));
   return { ...opening, cwd, extraDirs };
-}
-
-/** `folder` and everything above it, nearest first. */
-export function lineage(folder: string): string[] {
-  const parent = dirname(folder);
-  return parent === folder ? [folder] : [folder, ...lineage(parent)];
 }

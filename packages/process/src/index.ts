@@ -9,3 +9,4 @@ export { type CommandsGone, watchCommands } from "./tree/commands.ts";
 export { capture, type Captured, type CaptureSpec } from "./program/capture.ts";
 export { checkProgram, type Findings, type Program, type RunProgram } from "./program/check.ts";
 export { installProgram } from "./program/install.ts";
+export { lineage } from "./launch/lineage.ts";

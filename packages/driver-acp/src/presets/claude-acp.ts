@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
 import { textAt } from "../wire.ts";
-import { everyLevelOn, hideCommand, npmInstall, unsetScript } from "./common.ts";
+import { everyLevelOn, npmInstall, unsetScript } from "./common.ts";
 
 const credentials = [
   "ANTHROPIC_API_KEY",
@@ -31,7 +31,6 @@ export const claudeAcpPreset: Preset = {
   instructionFiles: ["CLAUDE.md", ".claude/CLAUDE.md"],
   setup: (context) => claudeSetup(context, ["user"]),
   steeringVersions: ["0.117.1"],
-  literal: hideCommand,
   commandLagMs: 1000,
   action: (call, action) =>
     textAt(call, "_meta", "claudeCode", "toolName")?.startsWith("mcp__") ? { ...action, kind: "tool" } : action,

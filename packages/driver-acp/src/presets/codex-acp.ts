@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { lineage } from "@drover/acp-transport-stdio";
 import type { McpServer } from "@drover/core";
 import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
 import { dig } from "../wire.ts";
-import { everyLevelOn, hideCommand, npmInstall, refuse } from "./common.ts";
-import { filesIn, homeOf, textOf, upFrom } from "./folders.ts";
+import { everyLevelOn, npmInstall, refuse } from "./common.ts";
+import { filesIn, homeOf, textOf } from "./folders.ts";
 
 const credentials = ["OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 const unconfinedFeatures = ["apps", "plugins", "computer_use", "browser_use", "request_permissions_tool"];
@@ -21,7 +22,6 @@ export const codexAcpPreset: Preset = {
   instructionFiles: ["AGENTS.override.md", "AGENTS.md"],
   setup,
   steeringVersions: ["2.14.1"],
-  literal: hideCommand,
   // It reports an MCP call as a command.
   action: (call, action) =>
     action.command === undefined && dig(call, "rawInput", "server") ? { ...action, kind: "tool" } : action,
@@ -42,7 +42,7 @@ async function setup(context: SetupContext): Promise<Setup> {
   ];
   const config = {
     // The adapter trusts every folder that is left undecided.
-    projects: Object.fromEntries([cwd, ...extraDirs].flatMap(upFrom).map((folder) => [folder, trust])),
+    projects: Object.fromEntries([cwd, ...extraDirs].flatMap(lineage).map((folder) => [folder, trust])),
     features: Object.fromEntries(off.map((feature) => [feature, false])),
     mcp_servers: Object.fromEntries(Object.entries(mcpServers).map(([name, server]) => [name, askingServer(server)])),
     "shell_environment_policy.set": Object.fromEntries([...credentials, "CODEX_CONFIG"].map((name) => [name, ""])),

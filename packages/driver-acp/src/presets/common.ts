@@ -11,14 +11,6 @@ export function everyLevelOn(...versions: string[]): NonNullable<Preset["verifie
   return { versions, access: accessLevels };
 }
 
-/**
- * Keeps a prompt from being taken for a command. Agents trim a prompt before they look at its first character, so the
- * guard is a word joiner, which is invisible but not white space.
- */
-export function hideCommand(text: string): string {
-  return /^\s*[/$]/.test(text) ? `\u2060${text}` : text;
-}
-
 /** Lets through only these flags, since most others loosen access. Write a value after an equals sign. */
 export function onlyFlags(...flags: string[]): (args: readonly string[]) => string | undefined {
   return (args) => {

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import { lineage } from "@drover/acp-transport-stdio";
 import type { Environment } from "@drover/core";
 import type { SetupContext } from "../preset.ts";
 import { refuse } from "./common.ts";
-import { homeOf, textOf, upFrom } from "./folders.ts";
+import { homeOf, textOf } from "./folders.ts";
 
 /** Gemini CLI takes these even from the `.env` of an untrusted folder, unless they are set. */
 const takenFromAnyFolder = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"];
@@ -42,7 +43,7 @@ export async function userVariables(env: Environment): Promise<Environment> {
 
 async function findConfiguration({ cwd, extraDirs, env }: SetupContext): Promise<string | undefined> {
   const notTheUsers = (folder: string): boolean => folder !== geminiHome(env);
-  for (const folder of [cwd, ...extraDirs].flatMap(upFrom).filter(notTheUsers)) {
+  for (const folder of [cwd, ...extraDirs].flatMap(lineage).filter(notTheUsers)) {
     const names = folder === cwd ? [".gemini", ".agents", ".env"] : [".gemini/.env", ".env"];
     const found = names.map((name) => join(folder, name)).find((path) => existsSync(path));
     if (found !== undefined) return found;

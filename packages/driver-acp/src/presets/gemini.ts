@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
 import { dig } from "../wire.ts";
-import { everyLevelOn, hideCommand, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
+import { everyLevelOn, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
 import { filesIn } from "./folders.ts";
 import { policyFor } from "./gemini-policy.ts";
 import { trustFor, userVariables } from "./gemini-trust.ts";
@@ -28,7 +28,6 @@ export const geminiPreset: Preset = {
   faultInArgs: onlyFlags("--debug", "--extensions", "--allowed-mcp-server-names"),
   instructionFiles: ["GEMINI.md"],
   setup,
-  literal: hideCommand,
   forks: false,
   action: (call, action) => (dig(call, "_meta", "gemini-cli", "mcp") ? { ...action, kind: "tool" } : action),
   commandOf: ({ kind, title }) => (kind === "execute" && typeof title === "string" ? title : undefined),

@@ -1,15 +1,16 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { lineage } from "@drover/acp-transport-stdio";
 import type { Action } from "@drover/core";
 import type { SetupContext } from "../preset.ts";
 import { refuse } from "./common.ts";
-import { filesIn, homeOf, textOf, upFrom } from "./folders.ts";
+import { filesIn, homeOf, textOf } from "./folders.ts";
 
 // OpenCode has a second loader of plugins, which no switch keeps out of the repository.
 
 /** Refuses a repository in which that loader would find code. */
 export async function refuseProjectPlugins({ cwd, env }: SetupContext): Promise<void> {
-  for (const folder of upFrom(cwd)) {
+  for (const folder of lineage(cwd)) {
     const [found] = folder === homeOf(env) ? [] : await pluginsIn(folder);
     if (found !== undefined) {
       refuse(`OpenCode cannot be kept from loading plugins through ${found}. Remove it, or pass trustProject: true.`);
@@ -49,5 +50,5 @@ function isLink(path: string): boolean {
 }
 
 function nearestRealPath(path: string): string {
-  return realpathSync(upFrom(path).find((place) => existsSync(place)) ?? "/");
+  return realpathSync(lineage(path).find((place) => existsSync(place)) ?? "/");
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
-import { everyLevelOn, hideCommand, npmInstall, onlyFlags } from "./common.ts";
+import { everyLevelOn, npmInstall, onlyFlags } from "./common.ts";
 import { configFrom } from "./inline-config.ts";
 import { pluginSource } from "./opencode-plugin.ts";
 import { guardPluginEdits, refuseProjectPlugins } from "./opencode-project.ts";
@@ -24,7 +24,6 @@ export const opencodePreset: Preset = {
   faultInArgs: onlyFlags("--print-logs", "--log-level"),
   instructionFiles: ["AGENTS.md", "CLAUDE.md"],
   setup,
-  literal: hideCommand,
   usageIsLastCall: true,
   // It gives the tools of MCP servers and plugins no kind of their own.
   action: (call, action) => (call.kind === "other" ? { ...action, kind: "tool" } : guardPluginEdits(action)),

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
-import { hideCommand, npmInstall, refuse } from "./common.ts";
+import { npmInstall, refuse } from "./common.ts";
 import { providerKeys } from "./provider-keys.ts";
 
 /** Pi, through the third-party adapter pi-acp. Pi never asks. */
@@ -16,10 +16,7 @@ export const piPreset: Preset = {
   verified: { versions: ["0.0.34"], access: ["full"] },
   instructionFiles: ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"],
   setup,
-  literal: hideCommand,
   forks: false,
-  // Pi goes back to the model after every tool, and reports no failure of that call.
-  failureIn: ({ endedOnTool }) => (endedOnTool ? "no answer followed its last tool call" : undefined),
   // The adapter's greeting, which can arrive inside the first turn.
   isNotice: (text) => /^pi v\S+\n---\n/.test(text),
 };

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { lineage } from "@drover/acp-transport-stdio";
 import type { Action } from "@drover/core";
 import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
 import { textAt } from "../wire.ts";
-import { everyLevelOn, hideCommand, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
-import { upFrom } from "./folders.ts";
+import { everyLevelOn, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
 import { providerKeys } from "./provider-keys.ts";
 
 const credentials = [...providerKeys, "DASHSCOPE_API_KEY", "BAILIAN_CODING_PLAN_API_KEY"];
@@ -44,7 +44,6 @@ export const qwenPreset: Preset = {
   faultInArgs: onlyFlags("--debug", "--auth-type", "--extensions", "--allowed-mcp-server-names"),
   instructionFiles: ["QWEN.md", "AGENTS.md"],
   setup,
-  literal: hideCommand,
   forks: false,
   action: nameMcpTool,
   plainAllowIds: ["proceed_once"],
@@ -78,7 +77,7 @@ function setup({ access, trustProject, cwd, extraDirs, mcpServers, folder }: Set
     // A hook of the user's can answer a request before it reaches the host.
     ...(asks && !trustProject && { disableAllHooks: true }),
   };
-  const trust = trustProject ? [[cwd, "TRUST_FOLDER"]] : upFrom(cwd).map((path) => [path, "DO_NOT_TRUST"]);
+  const trust = trustProject ? [[cwd, "TRUST_FOLDER"]] : lineage(cwd).map((path) => [path, "DO_NOT_TRUST"]);
   return {
     args: ["--approval-mode=default", ...extraDirs.map((dir) => `--include-directories=${dir}`)],
     files: {

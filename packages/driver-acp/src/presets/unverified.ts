@@ -1,5 +1,5 @@
 import type { Preset } from "../preset.ts";
-import { hideCommand, npmInstall } from "./common.ts";
+import { npmInstall } from "./common.ts";
 import { providerKeys } from "./provider-keys.ts";
 
 // None of these has been run. Their commands are those of the ACP registry, and nothing here makes them ask.
@@ -12,7 +12,6 @@ export const ampPreset: Preset = {
   args: [],
   install: npmInstall("amp-acp"),
   variables: ["AMP_API_KEY"],
-  literal: hideCommand,
 };
 
 /** Cursor's agent. */
@@ -25,7 +24,6 @@ export const cursorPreset: Preset = {
   variables: ["CURSOR_API_KEY"],
   login: "cursor-agent login",
   authMethod: "cursor_login",
-  literal: hideCommand,
 };
 
 /** Grok's agent. */
@@ -37,7 +35,6 @@ export const grokPreset: Preset = {
   install: npmInstall("@xai-official/grok"),
   variables: ["XAI_API_KEY"],
   authMethod: (env) => (env.XAI_API_KEY ? "xai.api_key" : undefined),
-  literal: hideCommand,
 };
 
 /** Kimi Code. */
@@ -48,7 +45,6 @@ export const kimiPreset: Preset = {
   args: ["acp"],
   install: npmInstall("@moonshot-ai/kimi-code"),
   variables: ["KIMI_MODEL_API_KEY", "KIMI_MODEL_NAME", "MOONSHOT_API_KEY"],
-  literal: hideCommand,
 };
 
 /** CodeBuddy Code. */
@@ -59,7 +55,6 @@ export const codebuddyPreset: Preset = {
   args: ["--acp"],
   install: npmInstall("@tencent-ai/codebuddy-code"),
   variables: ["CODEBUDDY_API_KEY"],
-  literal: hideCommand,
 };
 
 /** GitHub Copilot CLI. `GH_TOKEN` opens more than the model, so it is passed only through `passEnv`. */
@@ -70,7 +65,6 @@ export const copilotPreset: Preset = {
   args: ["--acp"],
   install: npmInstall("@github/copilot"),
   variables: ["COPILOT_GITHUB_TOKEN", "COPILOT_OFFLINE", /^COPILOT_PROVIDER_/],
-  literal: hideCommand,
 };
 
 /** Goose. */
@@ -82,5 +76,4 @@ export const goosePreset: Preset = {
   install: { url: "https://github.com/block/goose/releases" },
   variables: [...providerKeys, "GOOSE_PROVIDER", "GOOSE_MODEL"],
   login: "goose configure",
-  literal: hideCommand,
 };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { DroverError } from "@drover/core";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
 import { claudeAcpPreset, claudeSetup } from "./claude-acp.ts";
-import { hideCommand, unsetScript } from "./common.ts";
+import { unsetScript } from "./common.ts";
 import { homeOf } from "./folders.ts";
 
 /** Z.AI's models, through Claude Code and claude-agent-acp. Unverified. */
@@ -15,7 +15,6 @@ export const zaiPreset: Preset = {
   variables: ["ZAI_API_KEY", "ZAI_BASE_URL"],
   instructionFiles: claudeAcpPreset.instructionFiles ?? [],
   setup,
-  literal: hideCommand,
   commandLagMs: 1000,
 };
 
