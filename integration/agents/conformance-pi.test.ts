@@ -1,12 +1,18 @@
-import { conform } from "../test/conformance.ts";
+import { conform, overAcp } from "../test/conformance.ts";
+
+const silent = "It ends the turn with no text and no cause, which the driver reports as `model_error`.";
 
 conform({
   agent: "pi",
   otherModel: { chosen: "offline/offline-2", called: "offline-2" },
   notOffered: {
-    verbatim:
-      "It has no switch for its slash commands, so the driver puts an invisible character before a leading `/`.",
-    history: "ACP has no request for a session's record, and the driver does not build one from the replay.",
+    "cancel-early": "It can miss such a cancel. The driver then stops its process after 5 s.",
+    separator: "pi-acp loses the piece of text that holds it.",
+    retry: "It retries with no event for that, and the cut text stays in front of the answer.",
+    auth: silent,
+    "rate-limit": silent,
+    overload: silent,
+    ...overAcp,
     steer: "It has no request for steering, so the host queues the message.",
     fork: "It does not offer `session/fork`.",
     usage: "Its response to a prompt has no token counts.",

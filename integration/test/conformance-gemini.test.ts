@@ -1,12 +1,10 @@
-import { conform } from "./conformance.ts";
+import { conform, overAcp } from "./conformance.ts";
 
 conform({
   agent: "gemini",
   otherModel: "gemini-2.5-pro",
   notOffered: {
-    verbatim:
-      "It has no switch for its slash commands, so the driver puts an invisible character before a leading `/`.",
-    history: "ACP has no request for a session's record, and the driver does not build one from the replay.",
+    ...overAcp,
     steer: "It has no request for steering, so the host queues the message.",
     fork: "It does not offer `session/fork`.",
     "system-prompt": "The driver puts them before the first prompt of each process.",

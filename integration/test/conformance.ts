@@ -27,3 +27,9 @@ export function conform(target: Omit<ConformanceTarget, "driver">) {
   test("the same program runs by changing only the driver", () =>
     sameProgram(target.agent, factory, target.notOffered?.allow === undefined ? "workspace-write" : "full"));
 }
+
+/** What none of the ACP agents offers. */
+export const overAcp = {
+  verbatim: "The driver puts an invisible character before a leading `/`, so that the agent finds no command.",
+  history: "ACP has no request for a session's record, and the driver does not build one from the replay.",
+};

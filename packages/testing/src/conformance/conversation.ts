@@ -9,6 +9,8 @@ import type { Rig } from "./rig.ts";
 /** Whole and with a heading, as Gemini's API sends it: Gemini CLI gives every piece one. */
 const thought = "**Weighing**\nBoth sides of the question.";
 
+const separated = "Some text before it, a line\u2028separator, and some text after it.";
+
 /** Turns and their output. */
 export const conversationCases = {
   context: {
@@ -25,7 +27,7 @@ export const conversationCases = {
     claim: "deltas arrive before the reply is whole, and join to the completed message",
     faults: "F7, F8, F18",
     async run({ model, talk }) {
-      const text = "Twice, twice: 日本語 and a line\u2028separator, in more than one piece.";
+      const text = "Twice, twice: 日本語 and a second\nline, in more than one piece.";
       const firstDelta = deferred();
       model.on("Stream", { text, shell: "true", pause: firstDelta.promise }, { text });
       const played = await (
@@ -40,6 +42,12 @@ export const conversationCases = {
         [text, text],
       );
     },
+  },
+
+  separator: {
+    claim: "a reply with the line separator U+2028 arrives whole",
+    run: async (rig) => assert.equal(await replyOf(rig, separated), separated),
+    otherwise: async (rig) => assert.notEqual(await replyOf(rig, separated), separated),
   },
 
   reasoning: {
@@ -96,4 +104,9 @@ async function reasoningOf({ model, talk }: Rig): Promise<string> {
     .map((event) => event.text)
     .join("")
     .trim();
+}
+
+async function replyOf({ model, talk }: Rig, text: string): Promise<string> {
+  model.on("Repeat", { text });
+  return (await (await talk()).complete("Repeat")).text;
 }

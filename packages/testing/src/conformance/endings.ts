@@ -23,6 +23,15 @@ export const endingCases = {
         await assertUsable(rig, talk);
       }
     },
+    async otherwise({ model, talk }) {
+      model.on("Wait", { text: "Too late", hold: new Promise(() => {}) });
+      const { connection, turn } = await talk();
+      const cancel = new AbortController();
+      const waiting = turn("Wait", { signal: cancel.signal });
+      cancel.abort();
+      assert.deepEqual((await waiting).outcome, { status: "interrupted" });
+      await connection.close();
+    },
   },
 
   "cancel-command": {

@@ -24,7 +24,8 @@ export const groups: readonly Group[] = [
   // The agent as it comes.
   {
     cases: [
-      ...pick("cancel-early", "context", "streaming", "reasoning", "literal", "verbatim", "images", "steer"),
+      ...pick("cancel-early", "context", "streaming", "separator", "reasoning"),
+      ...pick("literal", "verbatim", "images", "steer"),
       ...pick("tools", "tool-failure", "host-secret", "provider-key", "cancel-command", "retry", "auth-at-once"),
       ...pick("history", "resume", "usage", "fork", "close", "resume-unknown"),
     ],

@@ -33,6 +33,7 @@ export const qwen: Recipe = {
       privacy: { usageStatisticsEnabled: false },
       general: { enableAutoUpdate: false },
       // These make model calls of their own after each turn.
+      ui: { enableFollowupSuggestions: false },
       memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
       modelProviders: {
         openai: models.map((id) => ({

@@ -66,7 +66,7 @@ export function describeRequest(
     tools: [
       ...(chat.tools ?? []).map((tool) => tool.function.name),
       ...namespacedTools(fields.tools),
-      ...toolsInInput(fields.input),
+      ...toolsInInput(fields),
     ],
     conversation: JSON.stringify(fields.prompt_cache_key ?? fields.metadata ?? null),
     headers,
@@ -102,8 +102,9 @@ function namespacedTools(tools: unknown): string[] {
     .flatMap((space) => recordsIn(space.tools).map((tool) => `${String(space.name)}.${String(tool.name)}`));
 }
 
-/** Codex offers tools to its newer models inside the conversation. */
-function toolsInInput(input: unknown): string[] {
+/** Codex offers tools to its newer models inside the conversation. Its request for a title has them too, and a format. */
+function toolsInInput({ input, text }: Record<string, unknown>): string[] {
+  if (isRecord(text) && text.format !== undefined) return [];
   return recordsIn(input)
     .filter((item) => item.type === "additional_tools")
     .flatMap((item) => recordsIn(item.tools).map((tool) => String(tool.name)));
