@@ -18,7 +18,7 @@ export const piPreset: Preset = {
   setup,
   forks: false,
   // The adapter's greeting, which can arrive inside the first turn.
-  isNotice: (text) => /^pi v\S+\n---\n/.test(text),
+  isNotice: (text) => /^Retrying \(attempt|^Retry finished|^pi v\S+\n---\n/.test(text),
 };
 
 /** The adapter passes no flags on, but lets a script stand in for Pi. */
