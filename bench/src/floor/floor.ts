@@ -1,6 +1,6 @@
 // The floor is the cost of the agent alone. Nothing in this folder may load a library, or validate or store a message.
 import type { Command } from "@drover/core";
-import type { AgentName } from "@drover/testing";
+import type { AgentName } from "../stage/binaries.ts";
 import type { Chat } from "../routes/route.ts";
 import { openClaude } from "./claude.ts";
 import { openCodex } from "./codex.ts";

@@ -1,4 +1,4 @@
-import type { AgentName } from "@drover/testing";
+import type { AgentName } from "../stage/binaries.ts";
 import type { Contender, Figures } from "../harness/measure.ts";
 import type { Question } from "../stage/quiz.ts";
 import type { Stage } from "../stage/stage.ts";

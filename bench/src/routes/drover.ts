@@ -2,7 +2,7 @@ import { createHost, memoryStore } from "@drover/backend";
 import type { Launcher } from "@drover/core";
 import { claude } from "@drover/driver-claude";
 import { codex } from "@drover/driver-codex";
-import type { AgentName } from "@drover/testing";
+import type { AgentName } from "../stage/binaries.ts";
 import type { Route } from "./route.ts";
 
 const drivers = { claude, codex };

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Command, Launcher } from "@drover/core";
-import type { AgentName } from "@drover/testing";
+import type { AgentName } from "../stage/binaries.ts";
 import { z } from "zod";
 import { openFloor, type Recording } from "../floor/floor.ts";
 import type { Site } from "../stage/stage.ts";

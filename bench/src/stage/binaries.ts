@@ -2,7 +2,9 @@ import { readdirSync } from "node:fs";
 import { mkdir, symlink } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import type { AgentName } from "@drover/testing";
+
+/** The agents that have a floor to compare with. */
+export type AgentName = "claude" | "codex";
 
 const binaries: Record<AgentName, () => string> = {
   claude: () => join(packageFolder("@anthropic-ai/claude-code"), "bin/claude.exe"),

@@ -1,6 +1,6 @@
 import { delimiter, join } from "node:path";
-import { type AgentName, type OfflineModel, offlineModel, workspace } from "@drover/testing";
-import { linkBinaries } from "./binaries.ts";
+import { type OfflineModel, offlineModel, workspace } from "@drover/testing";
+import { type AgentName, linkBinaries } from "./binaries.ts";
 import { answerQuestions } from "./quiz.ts";
 
 /** What a measure sets its contenders up on. All of it is removed when the measure ends. */

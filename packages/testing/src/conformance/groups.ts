@@ -24,7 +24,7 @@ export const groups: readonly Group[] = [
   // The agent as it comes.
   {
     cases: [
-      ...pick("cancel-early", "context", "streaming", "separator", "reasoning"),
+      ...pick("cancel-early", "context", "streaming", "reasoning"),
       ...pick("literal", "verbatim", "images", "steer"),
       ...pick("tools", "tool-failure", "host-secret", "provider-key", "cancel-command", "retry", "auth-at-once"),
       ...pick("history", "resume", "usage", "fork", "close", "resume-unknown"),
@@ -35,6 +35,6 @@ export const groups: readonly Group[] = [
     retries: 0,
     cases: pick("mcp", "instructions", "system-prompt", "raw", "auth", "rate-limit", "overload", "killed", "model"),
   },
-  // Read-only.
-  { cases: pick("deny", "allow") },
+  // Read-only. An agent that mishandles U+2028 may be unable to resume afterwards, so nothing follows that case.
+  { cases: pick("deny", "allow", "separator") },
 ];
