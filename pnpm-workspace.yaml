@@ -5,6 +5,7 @@ packages:
   - integration
 
 catalog:
+  "libsql": ^0.5.29
   "@agentclientprotocol/sdk": ^2.14.0
   "@anthropic-ai/claude-code": 2.1.358
   "@copilotkit/aimock": ^1.44.0

@@ -22,7 +22,7 @@ export interface Action {
    * leave this out: the host grants an edit whose paths all lie in the workspace.
    */
   readonly paths?: readonly string[];
-  /** The arguments, in the agent's own form. */
+  /** The arguments, in the agent's own form. It holds no id or time, so the same action gives the same input again. */
   readonly input: unknown;
   /** The tool call that is waiting, if the agent names it. */
   readonly toolCallId?: string;
@@ -31,6 +31,8 @@ export interface Action {
 /** An action beyond the session's access, waiting for a decision. */
 export interface ApprovalRequest extends Action {
   readonly id: string;
+  /** When it is denied if nobody has decided, as an ISO 8601 time. */
+  readonly expiresAt?: string;
 }
 
 /** The answer to one request. A grant covers that one action. */

@@ -31,7 +31,7 @@ export interface OpenOptions extends Partial<AgentSettings> {
   /** The agent's own id of a conversation to continue. If that fails, the driver must say `resume_failed`. */
   readonly resume?: string;
   /** Marks the agent's processes, so that a later host can find what a dead one left. */
-  readonly owner?: string;
+  readonly owner?: string | readonly string[];
   /** Gives up opening. It has no effect once `open` has resolved. */
   readonly signal?: AbortSignal;
   readonly listener?: Partial<SessionListener>;

@@ -14,19 +14,38 @@ export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
   readonly limits: Limits;
   /** For how many milliseconds the agent's process stays up while idle. */
   readonly keepAliveMs: number;
+  readonly exclusive: boolean;
+  /** Where a fork branched off. */
+  readonly forkedFrom?: { readonly sessionId: string; readonly seq: number; readonly agentSessionId?: string };
 }
+
+/** A turn's options as they are stored. */
+export interface TurnOptions {
+  readonly limits?: Limits;
+  /** Set on a turn that tells the agent a decision, which came after the turn that had asked was cut off. */
+  readonly continues?: { readonly turnId: string; readonly request: ApprovalRequest; readonly decision: Decision };
+}
+
+/**
+ * What became of a steer. `injected`: the model gets it in the running turn. `queued`: it did not, so it became a turn
+ * of its own. `unknown`: it may have arrived, and is never sent again.
+ */
+export type Delivery = "injected" | "queued" | "unknown";
 
 /** What the host records about a session, around the agent's own events. */
 export type HostEvent = Readonly<
   | { type: "session.opened"; settings: SessionSettings }
   | { type: "session.closed" }
   /** A turn was accepted. One that the agent started by itself has the origin `agent` and no input. */
-  | { type: "turn.queued"; turnId: string; origin: "user" | "agent"; input: readonly Part[]; limits?: Limits }
+  | { type: "turn.queued"; turnId: string; origin: "user" | "agent"; input: readonly Part[]; options: TurnOptions }
   | { type: "turn.started"; turnId: string; origin: "user" | "agent" }
   | { type: "turn.ended"; turnId: string; result: TurnResult }
+  | { type: "steer.requested"; steerId: string; input: readonly Part[] }
+  /** A `queued` steer becomes the turn whose id is `steerId`. */
+  | { type: "steer.resolved"; steerId: string; delivery: Delivery }
   | { type: "approval.requested"; request: ApprovalRequest }
   /** `withdrawn` means that the agent stopped waiting before anyone decided. */
-  | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn" }
+  | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn"; expired?: true }
   /** The events numbered from `from` up to this one's `seq` are no longer stored. */
   | { type: "gap"; from: number }
 >;

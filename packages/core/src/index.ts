@@ -26,7 +26,7 @@ export {
   messageOf,
   toFailure,
 } from "./errors.ts";
-export type { EventBody, EventOf, HostEvent, SessionEvent, SessionSettings } from "./events.ts";
+export type { Delivery, EventBody, EventOf, HostEvent, SessionEvent, SessionSettings, TurnOptions } from "./events.ts";
 export { defaultMaxInputBytes, fileAsText, type Input, type Part, toParts } from "./input.ts";
 export { type Limits, limitsSchema } from "./limits.ts";
 export { agentSessionIdSchema, type Opening, prepareOpen, prepareTurn } from "./opening.ts";
@@ -37,5 +37,5 @@ export { type Deferred, deferred, onAbort, startTimer, within } from "./timing.t
 export { addUsage, type Usage, usageSince } from "./usage.ts";
 export { callback, parseOptions } from "./validate.ts";
 export type { SessionInfo } from "./session-info.ts";
-export type { Checkpoint, Lease, Store, StoreConnection, TurnSpan } from "./store.ts";
+export type { Asked, Checkpoint, Keep, Lease, SessionQuery, Store, StoreConnection, TurnSpan } from "./store.ts";
 export { describeRecipe, type InstallOptions, type InstallRecipe, type Problem, type Readiness } from "./readiness.ts";

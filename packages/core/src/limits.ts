@@ -8,6 +8,8 @@ export interface Limits {
   readonly idleTimeoutMs?: number;
   /** When a turn must have ended: a date, or an ISO 8601 time with a zone. */
   readonly deadline?: Date | string;
+  /** How long an approval may stay open before it is denied. */
+  readonly approvalTimeoutMs?: number;
 }
 
 const expectedTime = "expected a Date or an ISO 8601 time with a zone";
@@ -16,6 +18,7 @@ const expectedTime = "expected a Date or an ISO 8601 time with a zone";
 export const limitsSchema = z.strictObject({
   timeoutMs: z.number().positive().optional(),
   idleTimeoutMs: z.number().positive().optional(),
+  approvalTimeoutMs: z.number().positive().max(1e13).optional(),
   deadline: z
     .union([z.date(), z.iso.datetime({ offset: true, error: expectedTime })], expectedTime)
     .transform((deadline) => new Date(deadline).toISOString())

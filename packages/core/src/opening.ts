@@ -13,7 +13,7 @@ export const agentSessionIdSchema = z.string().regex(/^[^-./\\\p{Cc}][^/\\\p{Cc}
 
 const openOptionsSchema = agentSettingsSchema.extend({
   resume: agentSessionIdSchema.optional(),
-  owner: z.string().optional(),
+  owner: z.union([z.string(), z.array(z.string())]).optional(),
   signal: z.instanceof(AbortSignal).optional(),
   listener: z.custom<Partial<SessionListener>>().optional(),
 });

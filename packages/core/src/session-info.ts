@@ -26,4 +26,6 @@ export interface SessionInfo {
   readonly lastStatus?: TurnResult["status"];
   readonly runningTurnId?: string;
   readonly queuedTurnIds: readonly string[];
+  /** How many approvals are open. */
+  readonly approvals: number;
 }

@@ -1,16 +1,30 @@
+import type { Failure } from "./errors.ts";
 import type { SessionEvent } from "./events.ts";
 import type { SessionInfo } from "./session-info.ts";
 
-/** Where sessions are kept: an append-only log for each, with one owner at a time. */
+/** Where sessions are kept: an append-only log for each, one owner at a time, and a way to reach that owner. */
 export interface Store {
-  /** Called once by each host. */
+  /** Called once by each host. Rejects with `store` if the storage is unusable or newer, and leaves it untouched. */
   open(): Promise<StoreConnection>;
 }
 
 /** An open store. Every method rejects with the code `store` when the storage fails. */
 export interface StoreConnection {
-  /** Takes ownership of a session, which need not exist yet. Undefined if it has an owner. */
-  claim(sessionId: string): Promise<Lease | undefined>;
+  /** Random, and the same for every connection to this store. */
+  readonly id: string;
+  /**
+   * Takes ownership of a session, which need not exist yet. Undefined if it has an owner, also on this connection. The
+   * death of the owner's process must free it.
+   *
+   * @param serve - Runs what others `ask`, called in the order asked. It never rejects.
+   */
+  claim(sessionId: string, serve: (command: unknown) => Promise<unknown>): Promise<Lease | undefined>;
+  /**
+   * Has the session's owner run a command, in whichever process that is. Command and reply are plain JSON. A command
+   * runs at most once, and never on a later owner. Rejects with `session_busy` if the owner lives but has not taken the
+   * command after 30 s.
+   */
+  ask(sessionId: string, command: unknown): Promise<Asked>;
   /** The latest checkpoint. Undefined if there is no such session. */
   checkpoint(sessionId: string): Promise<Checkpoint | undefined>;
   /**
@@ -20,20 +34,39 @@ export interface StoreConnection {
   read(sessionId: string, after: number): Promise<readonly SessionEvent[]>;
   /** Where a turn lies in the log, found without reading the log. */
   findTurn(sessionId: string, turnId: string): Promise<TurnSpan | undefined>;
-  /** Calls `wake` after each append to the session, by any owner. It may also call it without cause. */
+  /** The `info` of checkpoints, by `updatedAt` and then `id`, both descending. It must not read every session. */
+  list(query: SessionQuery): Promise<readonly SessionInfo[]>;
+  /**
+   * Calls `wake` soon after each append to the session, by any owner, and keeps the process alive until the function
+   * that it returns is called. It may also call `wake` without cause.
+   */
   watch(sessionId: string, wake: () => void): () => void;
+  /** Also gives up this connection's leases. */
   close(): Promise<void>;
 }
 
-/** Ownership of one session. */
+/** Ownership of one session. Its methods must reject once it is released or lost, except `release`. */
 export interface Lease {
   /**
    * Stores all of `events` and the checkpoint, or none of it. The owner makes one call at a time, numbers the events
-   * itself, and gives a checkpoint with the first. Must reject once the lease is released or lost.
+   * itself, and gives a checkpoint with the first. The first event of a restored session can have any number.
    */
   append(events: readonly SessionEvent[], checkpoint?: Checkpoint): Promise<void>;
+  /**
+   * Drops the oldest events, in whole appends, and gives how many. It keeps the checkpoint, the events after it, and
+   * what `findTurn` knows.
+   */
+  trim(keep: Keep): Promise<number>;
+  /** Removes all of the session. */
+  delete(): Promise<void>;
+  /** Resolves if ownership is lost without a `release`, as when the connection to a database breaks. */
+  readonly lost: Promise<Failure>;
+  /** Commands that `serve` is running still get their replies. */
   release(): Promise<void>;
 }
+
+/** What became of a command. `unowned` proves that it did not run. With `lost`, the owner died after taking it. */
+export type Asked = { readonly status: "answered"; readonly reply: unknown } | { readonly status: "unowned" | "lost" };
 
 /** A session as of the event `info.lastSeq`, so that reopening it need not read the whole log. */
 export interface Checkpoint {
@@ -46,4 +79,25 @@ export interface Checkpoint {
 export interface TurnSpan {
   readonly queuedSeq: number;
   readonly endedSeq?: number;
+}
+
+/** Which sessions to list. All that is given must hold. Times are ISO 8601, in UTC. */
+export interface SessionQuery {
+  readonly driver?: string;
+  readonly notDriver?: string;
+  readonly cwd?: string;
+  readonly status?: readonly SessionInfo["status"][];
+  readonly updatedBefore?: string;
+  readonly updatedAfter?: string;
+  /** Starts behind this place in the order. */
+  readonly after?: Pick<SessionInfo, "updatedAt" | "id">;
+  readonly limit: number;
+}
+
+/** Which of a session's events a trim keeps. An append must meet both to stay. */
+export interface Keep {
+  /** Its last event is no older than this ISO 8601 time. */
+  readonly since?: string;
+  /** It and all later ones come to no more than this, as JSON. */
+  readonly bytes?: number;
 }

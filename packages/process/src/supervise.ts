@@ -16,7 +16,7 @@ import { type Guard, guard, hostTag } from "./tree/watchdog.ts";
 /** What `supervise` takes. */
 export interface SuperviseSpec extends LaunchSpec {
   /** Marks the processes, so that `sweep` can find them from any host. */
-  readonly owner?: string;
+  readonly owner?: string | readonly string[];
   /** The time between SIGTERM and SIGKILL. Default: 2 s. */
   readonly killGraceMs?: number;
   /** How much of the end of stderr is kept. Default: 8 KiB. */
@@ -72,7 +72,7 @@ export async function supervise(spec: SuperviseSpec): Promise<Supervised> {
   requireSupportedPlatform();
   spec.signal?.throwIfAborted();
   const tag = randomUUID();
-  const tags = tagEnvironment([hostTag, tag, ...(spec.owner === undefined ? [] : [ownerTag(spec.owner)])]);
+  const tags = tagEnvironment([hostTag, tag, ...[spec.owner ?? []].flat().map(ownerTag)]);
   const given = findSecrets(spec.env, spec.secrets);
 
   const aborted = deferred<never>();
