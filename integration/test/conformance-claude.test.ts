@@ -1,7 +1,3 @@
 import { conform } from "./conformance.ts";
 
-conform({
-  agent: "claude",
-  otherModel: "claude-sonnet-4-6",
-  notOffered: { steer: "The driver has no `steer`.", fork: "The driver has no `fork`." },
-});
+conform({ agent: "claude", otherModel: "claude-sonnet-4-6" });

@@ -26,8 +26,8 @@ const recordPollMs = 25;
 const closedByUs: Failure = { code: "agent_exited", message: "Claude Code was closed before it answered." };
 
 /** Starts one Claude Code process, which stays up across turns. */
-export async function connect(options: ClaudeOptions, opening: Opening): Promise<Connection> {
-  const prepared = await prepare(options, opening);
+export async function connect(options: ClaudeOptions, opening: Opening, isFork = false): Promise<Connection> {
+  const prepared = await prepare(options, opening, isFork);
   try {
     return await start(options, opening, prepared);
   } catch (error) {
@@ -38,7 +38,9 @@ export async function connect(options: ClaudeOptions, opening: Opening): Promise
 
 async function start(options: ClaudeOptions, opening: Opening, prepared: Prepared): Promise<Connection> {
   const record = { configDir: prepared.configDir, cwd: opening.cwd, sessionId: prepared.sessionId };
-  const conversation = new Conversation(opening, prepared.sessionId, {
+  // The original may move on before the copy has a record. If it is missing, Claude Code says so as it starts.
+  const inherited = prepared.forkOf ? await readHistory({ ...record, sessionId: prepared.forkOf }).catch(() => []) : [];
+  const conversation = new Conversation(opening, prepared, {
     send: (message) => agent.send(message),
     fail: (failure) => agent.fail(failure),
     redact: (text) => agent.redact(text),
@@ -91,11 +93,12 @@ async function start(options: ClaudeOptions, opening: Opening, prepared: Prepare
       if (!conversation.resumable) watching = watchRecord(outcome);
       return outcome;
     },
+    steer: async (input) => conversation.steer(toUserMessage(toParts(input, Infinity))),
     async close() {
       conversation.abandon(closedByUs);
       await Promise.all([agent.close(), closed]);
     },
-    history: async () => (conversation.resumable ? readHistory(record) : []),
+    history: async () => (conversation.resumable ? readHistory(record) : inherited),
   };
 }
 

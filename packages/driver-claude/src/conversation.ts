@@ -2,6 +2,8 @@ import type { AgentEvent, Failure, Opening, Outcome, TurnContext } from "@drover
 import { Control } from "./control.ts";
 import type { UserMessage } from "./input.ts";
 import { startupFailure } from "./outcome.ts";
+import type { Plan } from "./launch.ts";
+import type { Delivery } from "./steers.ts";
 import { ToolCalls } from "./tool-calls.ts";
 import { Translator } from "./translate.ts";
 import { Turns } from "./turns.ts";
@@ -33,18 +35,23 @@ export class Conversation {
   readonly #turns: Turns;
   readonly #tools: ToolCalls;
   readonly #translator: Translator;
+  /** Whether the process was given a conversation to continue or to copy. */
+  readonly #continues: boolean;
   #ready = false;
   #closing = false;
   #resumable: boolean;
 
-  constructor(opening: Opening, sessionId: string, peer: Peer) {
+  constructor(opening: Opening, { sessionId, forkOf }: Pick<Plan, "sessionId" | "forkOf">, peer: Peer) {
     this.#peer = peer;
     this.#sessionId = sessionId;
-    this.#resumable = opening.resume !== undefined;
+    this.#continues = opening.resume !== undefined;
+    this.#resumable = this.#continues && forkOf === undefined;
     this.#tools = new ToolCalls(opening.cwd);
     this.#translator = new Translator(this.#tools, this.emit);
     this.control = new Control(peer.send, (action, withdrawn) => this.#turns.listener.approve(action, withdrawn));
     this.#turns = new Turns(opening.listener, {
+      send: peer.send,
+      request: (request) => this.control.request(request),
       interrupt: () => this.#interrupt(),
       cutShort: () => {
         this.control.withdrawAll();
@@ -81,16 +88,23 @@ export class Conversation {
     return this.#turns.prompt(message.uuid, context, () => this.#peer.send(message));
   }
 
+  /** Adds a message to the open turn. */
+  steer(message: UserMessage): Promise<Delivery> {
+    return this.#turns.steer(message);
+  }
+
   /** Takes one line. Throws if it is a message that must be acted on and cannot be read. */
   receive(frame: Frame): void {
     const parent = typeof frame.parent_tool_use_id === "string" ? frame.parent_tool_use_id : undefined;
     switch (frame.type) {
       case "stream_event":
-        if (parent === undefined && isFrame(frame.event)) this.#translator.stream(frame.event);
-        return;
+        if (parent !== undefined || !isFrame(frame.event)) return;
+        if (frame.event.type === "message_start") this.#turns.replying();
+        return this.#translator.stream(frame.event);
       case "assistant": {
         const assistant = decode(assistantSchema, frame, "assistant");
         if (parent === undefined) this.#turns.note({ kind: assistant.error });
+        if (parent === undefined && assistant.message.model !== "<synthetic>") this.#turns.replying();
         return this.#translator.assistant(assistant, parent);
       }
       case "user":
@@ -100,6 +114,7 @@ export class Conversation {
       case "system":
         return this.#system(frame);
       case "command_lifecycle":
+        if (frame.state === "started") this.#turns.started(frame.command_uuid);
         if (frame.state === "cancelled" || frame.state === "completed") this.#turns.drop(frame.command_uuid);
         return;
       case "rate_limit_event": {
@@ -143,7 +158,7 @@ export class Conversation {
 
   #result(frame: Frame): void {
     const result = decode(resultSchema, frame, "result");
-    if (!this.#ready && result.is_error) return this.#peer.fail(startupFailure(result, this.#resumable));
+    if (!this.#ready && result.is_error) return this.#peer.fail(startupFailure(result, this.#continues));
     if (!this.#isOurs(frame)) return;
     this.#translator.result(result);
     // Claude Code saves its record before it gives a prompt's result.
@@ -154,7 +169,7 @@ export class Conversation {
   #isOurs({ session_id: id }: Frame): boolean {
     if (typeof id !== "string" || id === this.#sessionId) return true;
     const message = `Claude Code is in the session ${id}, not in ${this.#sessionId} as it was asked.`;
-    this.#peer.fail({ code: this.#resumable ? "resume_failed" : "protocol", message });
+    this.#peer.fail({ code: this.#continues || this.#resumable ? "resume_failed" : "protocol", message });
     return false;
   }
 

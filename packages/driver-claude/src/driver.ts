@@ -1,4 +1,4 @@
-import { parseOptions, prepareOpen, type ProgramDriver } from "@drover/core";
+import { DroverError, parseOptions, prepareOpen, type ProgramDriver } from "@drover/core";
 import { installProgram } from "@drover/process";
 import { check } from "./check.ts";
 import { connect } from "./connection.ts";
@@ -11,6 +11,11 @@ export function claude(options: ClaudeOptions = {}): ProgramDriver {
   return {
     id: "claude",
     open: async (given) => connect(checked, prepareOpen("claude", given)),
+    async fork(given) {
+      const opening = prepareOpen("claude", given);
+      if (opening.resume !== undefined) return connect(checked, opening, true);
+      throw new DroverError("invalid_options", 'claude.fork(): "resume" must name the conversation to copy.');
+    },
     check: () => check(checked),
     install: (given) => installProgram(recipe, checked, given),
   };

@@ -7,6 +7,8 @@ import type { UserSettings } from "./user-settings.ts";
 /** What was settled and looked up before the start. */
 export interface Plan {
   readonly sessionId: string;
+  /** The session to copy. Claude Code writes the copy with its first prompt. */
+  readonly forkOf?: string;
   readonly policy: Policy;
   readonly user: UserSettings;
   /** The variables to keep from commands. */
@@ -37,7 +39,8 @@ export function argumentsFor(options: ClaudeOptions, opening: Opening, plan: Pla
     // Nobody answers a question or reviews a plan, and leaving plan mode would change the permission mode.
     "--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode",
     ...(opening.trustProject ? ["--setting-sources=project,local"] : ["--setting-sources=", "--strict-mcp-config"]),
-    `${opening.resume === undefined ? "--session-id" : "--resume"}=${plan.sessionId}`,
+    `${opening.resume === undefined || plan.forkOf !== undefined ? "--session-id" : "--resume"}=${plan.sessionId}`,
+    ...(plan.forkOf === undefined ? [] : [`--resume=${plan.forkOf}`, "--fork-session"]),
     ...opening.extraDirs.map((dir) => `--add-dir=${resolve(opening.cwd, dir)}`),
     ...(model === undefined ? [] : [`--model=${model}`]),
     ...(opening.effort === undefined ? [] : [`--effort=${opening.effort}`]),

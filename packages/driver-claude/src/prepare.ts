@@ -20,7 +20,7 @@ export interface Prepared extends Plan {
 }
 
 /** Looks at the user's settings, the repository and the machine. */
-export async function prepare(options: ClaudeOptions, opening: Opening): Promise<Prepared> {
+export async function prepare(options: ClaudeOptions, opening: Opening, isFork: boolean): Promise<Prepared> {
   checkOpening(opening);
   const configDir = configDirOf(environmentFor(options), opening.cwd);
   const user = await readUserSettings(configDir);
@@ -32,8 +32,9 @@ export async function prepare(options: ClaudeOptions, opening: Opening): Promise
   ]);
   const credentials = credentialNames(env);
   const { path, cleanUp } = await writeShellPrelude(credentials, env.CLAUDE_ENV_FILE);
+  const resume = opening.resume?.toLowerCase();
   return {
-    sessionId: opening.resume?.toLowerCase() ?? randomUUID(),
+    ...(isFork ? { sessionId: randomUUID(), forkOf: resume } : { sessionId: resume ?? randomUUID() }),
     policy: policyFor(opening.access, sandbox === "works"),
     env: { ...env, CLAUDE_ENV_FILE: path },
     user,

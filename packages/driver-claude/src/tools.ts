@@ -37,7 +37,10 @@ export function toAction({ tool_name: name, input, tool_use_id, decision_reason_
   const kind = kindOf(name);
   const subject = subjectOf(name, input);
   if (kind === "command") return { kind, command: subject, ...common };
-  if (kind !== "edit") return { kind: kind === "fetch" || kind === "tool" ? kind : "other", ...common };
+  if (kind === "fetch") return { kind, ...common };
+  // Two tools can take the same arguments, and a grant for one must not fit the other.
+  if (kind !== "edit")
+    return { kind: kind === "tool" ? kind : "other", ...common, input: { tool: name, arguments: input } };
   // The host grants an edit whose paths lie in the workspace. It must not for a file that Claude Code protects, such
   // as a git hook, which would later run outside the sandbox, nor for one that the user's own rule asks about.
   // A path that is relative or holds `..` could mean one file to the host and another to Claude Code.

@@ -9,11 +9,13 @@ import {
   type SessionListener,
   type TurnContext,
 } from "@drover/core";
+import type { UserMessage } from "./input.ts";
 import { outcomeOf, retryFailure, type Trouble } from "./outcome.ts";
+import { type Delivery, type SteerChannel, Steers } from "./steers.ts";
 import type { Result, Retry } from "./wire.ts";
 
 /** What turns need from the connection. */
-export interface TurnEffects {
+export interface TurnEffects extends SteerChannel {
   /** Tells Claude Code to stop. Gives a function that waits for its commands to be gone. Neither rejects. */
   readonly interrupt: () => Promise<() => Promise<void>>;
   /** Called while a turn that did not complete can still be reported to. */
@@ -28,6 +30,9 @@ interface Turn {
   /** The prompt's id. A turn that Claude Code started has none. */
   readonly uuid: string | undefined;
   readonly outcome: Deferred<Outcome>;
+  readonly steers: Steers;
+  /** What the results so far amount to. A steer that came too late for one of them gets another. */
+  answer?: Outcome;
   stopListening?: () => void;
   /** Set once we have chosen to stop the turn: how it will end, whatever Claude Code calls it. */
   stop?: { readonly outcome: Outcome; readonly sent: ReturnType<TurnEffects["interrupt"]> };
@@ -65,6 +70,21 @@ export class Turns {
     return this.#open(context, uuid);
   }
 
+  /** Adds a message to the open turn. */
+  async steer(message: UserMessage): Promise<Delivery> {
+    return this.#turn && !this.#turn.stop ? this.#turn.steers.add(message) : "rejected";
+  }
+
+  /** Claude Code has put a message in the conversation. */
+  started(uuid: unknown): void {
+    this.#turn?.steers.advance(uuid, "started");
+  }
+
+  /** The model is replying to the main agent. */
+  replying(): void {
+    this.#turn?.steers.confirm();
+  }
+
   /** Claude Code has begun a turn. */
   begin(): void {
     this.#working = true;
@@ -95,24 +115,32 @@ export class Turns {
     this.#trouble = {};
     const turn = this.#turn;
     if (!turn) return;
-    if (turn.uuid === undefined) this.#end(turn, outcome);
-    else if (answers(result, turn.uuid)) {
+    const steered = (result.user_message_uuids ?? []).filter((uuid) => turn.steers.advance(uuid, "over"));
+    if (turn.uuid === undefined || steered.length > 0 || answers(result, turn.uuid)) {
       const empty = outcome.status === "completed" && outcome.text === "" && result.local_command === undefined;
-      this.#end(turn, empty ? { status: "failed", error: unanswered } : outcome);
-    } else if (turn.dropped) this.#end(turn, { status: "failed", error: unanswered });
+      if (!empty) turn.answer = outcome;
+      else turn.answer ??= turn.uuid === undefined ? outcome : { status: "failed", error: unanswered };
+      // Claude Code would go on to the steer, whose answer must not hide the failure.
+      if (turn.answer.status !== "completed" && turn.steers.outstanding) this.stop(turn.answer);
+    }
+    this.#endIfDone(turn);
   }
 
   /** Claude Code is done with a message. One that was cancelled before it began gets no result. */
   drop(uuid: unknown): void {
     const turn = this.#turn;
-    if (turn?.uuid === undefined || turn.uuid !== uuid) return;
-    turn.dropped = true;
-    if (!this.#working) this.#end(turn, { status: "failed", error: unanswered });
+    if (!turn) return;
+    if (turn.uuid !== undefined && turn.uuid === uuid) turn.dropped = true;
+    else turn.steers.advance(uuid, "over");
+    this.#endIfDone(turn);
   }
 
   /** Stops the open turn, once, and makes it end with this outcome. */
   stop(outcome: Outcome): void {
-    if (this.#turn) this.#turn.stop ??= { outcome, sent: this.#effects.interrupt() };
+    const turn = this.#turn;
+    if (!turn || turn.stop) return;
+    turn.steers.withdraw();
+    turn.stop = { outcome, sent: this.#effects.interrupt() };
   }
 
   /** The process is gone. */
@@ -122,15 +150,17 @@ export class Turns {
   }
 
   #open(context: TurnContext, uuid: string | undefined): Promise<Outcome> {
-    const turn: Turn = { context, uuid, outcome: deferred() };
+    const turn: Turn = { context, uuid, outcome: deferred(), steers: new Steers(this.#effects) };
     this.#turn = turn;
     turn.stopListening = onAbort(context.signal, () => this.stop({ status: "interrupted" }));
     return turn.outcome.promise;
   }
 
-  #end(turn: Turn, outcome: Outcome): void {
-    const { stop } = turn;
-    if (!stop) return this.#settle(turn, outcome);
+  /** Claude Code starts on a waiting steer as it gives a result, too soon to take it back, so the turn stays open. */
+  #endIfDone(turn: Turn): void {
+    const { stop, answer, dropped, steers } = turn;
+    if (this.#working || steers.outstanding || !(answer || dropped)) return;
+    if (!stop) return this.#settle(turn, answer ?? { status: "failed", error: unanswered });
     if (turn.ending) return;
     turn.ending = true;
     // Waiting for `sent` also keeps a late interrupt from landing on the next turn.
@@ -142,6 +172,7 @@ export class Turns {
     if (outcome.status !== "completed") this.#effects.cutShort();
     this.#turn = undefined;
     turn.stopListening?.();
+    turn.steers.end();
     this.#effects.ended();
     const { redact } = this.#effects;
     const error = outcome.status === "failed" && { ...outcome.error, message: redact(outcome.error.message) };

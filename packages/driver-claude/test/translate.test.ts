@@ -12,7 +12,7 @@ async function play(frames) {
   const events = [];
   const opening = prepareOpen("claude", { cwd: "/work", listener: { emit: (event) => events.push(event) } });
   const peer = { send() {}, fail() {}, redact: (text) => text, watchCommands: async () => async () => {} };
-  const conversation = new Conversation(opening, "$session", peer);
+  const conversation = new Conversation(opening, { sessionId: "$session" }, peer);
   conversation.ready();
   const outcome = conversation.prompt({ uuid: "$uuid" }, prepareTurn(opening.listener));
   try {

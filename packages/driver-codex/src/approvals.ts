@@ -83,7 +83,10 @@ function editAction(params: Fields, tools: ReadonlyMap<string, ToolItem>): Actio
   const { itemId: toolCallId, ...request } = read(editRequest, params, "approval request");
   // The request does not say what the patch changes. Its item, which Codex sends first, does.
   const item = tools.get(toolCallId);
-  if (item?.type !== "fileChange") return { kind: "edit", title: "Edit files", input: request, toolCallId };
+  if (item?.type !== "fileChange") {
+    // Nothing else tells this patch from another, and a grant for it must fit no other.
+    return { kind: "edit", title: "Edit files", input: { ...request, itemId: toolCallId }, toolCallId };
+  }
   const { title = "Edit files" } = toolStarted(item);
   const action = { kind: "edit", title, input: { ...request, changes: item.changes }, toolCallId } as const;
   const paths = [...touchedPaths(item.changes), ...(request.grantRoot ? [request.grantRoot] : [])];
@@ -94,7 +97,9 @@ function toolAction(params: Fields, tools: ReadonlyMap<string, ToolItem>): Actio
   const { data } = toolRequest.safeParse(params);
   if (!data) return undefined;
   const { serverName, message, _meta: meta } = data;
-  const action = { kind: "tool", title: headline(message), input: meta.tool_params ?? {} } as const;
+  // Two tools can take the same arguments, and a grant for one must not fit the other.
+  const input = { server: serverName, tool: meta.tool_name ?? message, arguments: meta.tool_params ?? {} };
+  const action = { kind: "tool", title: headline(message), input } as const;
   const calls = [...tools.values()].filter(
     (item) => item.type === "mcpToolCall" && item.server === serverName && item.tool === meta.tool_name,
   );

@@ -19,7 +19,12 @@ import type { Call } from "./wire.ts";
 import { resolveWorkspace } from "./workspace.ts";
 
 /** Starts a server, opens the session's thread on it, and joins the two. */
-export async function connect(options: CodexOptions, asked: Opening, checkSandbox: SandboxCheck): Promise<Connection> {
+export async function connect(
+  options: CodexOptions,
+  asked: Opening,
+  checkSandbox: SandboxCheck,
+  isFork = false,
+): Promise<Connection> {
   const opening = await resolveWorkspace({ ...asked, model: asked.model ?? options.model });
   let conversation: Conversation | undefined;
   const early: Call[] = [];
@@ -35,8 +40,8 @@ export async function connect(options: CodexOptions, asked: Opening, checkSandbo
     },
   });
   const { agent, rpc } = server;
-  const phase = opening.resume ? "thread/resume" : "thread/start";
-  const thread = await agent.phase(phase, openThread(server, opening, checkSandbox));
+  const phase = isFork ? "thread/fork" : opening.resume ? "thread/resume" : "thread/start";
+  const thread = await agent.phase(phase, openThread(server, opening, checkSandbox, isFork));
   const opened = (conversation = new Conversation(server, thread, opening));
   opened.announce();
 
@@ -62,6 +67,7 @@ export async function connect(options: CodexOptions, asked: Opening, checkSandbo
   return {
     prompt: async (input, turn) =>
       opened.prompt(toUserInput(toParts(input, Infinity)), prepareTurn(opening.listener, turn)),
+    steer: async (input) => opened.steer(toUserInput(toParts(input, Infinity))),
     history: async () => (opened.isRecorded ? readHistory(rpc, thread.id) : []),
     closed,
     async close() {

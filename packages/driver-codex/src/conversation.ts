@@ -13,6 +13,7 @@ import type { Thread } from "./open-thread.ts";
 import { Router } from "./router.ts";
 import { refusalOf } from "./rpc.ts";
 import type { Server } from "./server.ts";
+import type { Delivery } from "./steers.ts";
 import { type Call, read, turnReport } from "./wire.ts";
 
 /** The turns of one thread, whether the host or Codex starts them. At most one is open. */
@@ -74,6 +75,10 @@ export class Conversation {
       if (error) turn.abandon({ status: "failed", error: explainRefusal(error) });
     });
     return turn.outcome;
+  }
+
+  async steer(input: unknown[]): Promise<Delivery> {
+    return this.#current?.steer(input, this.#thread.mark + randomUUID()) ?? "rejected";
   }
 
   receive(call: Call): void {

@@ -1,4 +1,4 @@
-import { parseOptions, prepareOpen, type ProgramDriver } from "@drover/core";
+import { DroverError, parseOptions, prepareOpen, type ProgramDriver } from "@drover/core";
 import { installProgram } from "@drover/process";
 import { check } from "./check.ts";
 import { connect } from "./connection.ts";
@@ -13,6 +13,11 @@ export function codex(options: CodexOptions = {}): ProgramDriver {
   return {
     id: "codex",
     open: async (settings) => connect(checked, prepareOpen("codex", settings), checkSandbox),
+    async fork(given) {
+      const opening = prepareOpen("codex", given);
+      if (opening.resume !== undefined) return connect(checked, opening, checkSandbox, true);
+      throw new DroverError("invalid_options", 'codex.fork(): "resume" must name the conversation to copy.');
+    },
     check: () => check(checked),
     install: (given) => installProgram(recipe, checked, given),
   };

@@ -1,4 +1,5 @@
 import { deferred, type Listener, onAbort, type Outcome, type TurnContext } from "@drover/core";
+import type { Delivery } from "./steers.ts";
 import type { ThreadTurn } from "./thread-turn.ts";
 
 /** A turn as the host sees it: one turn of the session's thread, and the subagents' turns that it leads to. */
@@ -10,6 +11,8 @@ export class HostTurn {
   readonly #onBroken: (error: unknown) => void;
   readonly #onEnd: () => void;
   readonly #outcome = deferred<Outcome>();
+  /** The turn of the session's own thread once Codex has started it, or nothing if it never does. */
+  readonly #main = deferred<ThreadTurn | undefined>();
   readonly #running = new Set<ThreadTurn>();
   readonly #stopping = new Map<ThreadTurn, Promise<void>>();
   readonly #ignoreCancel: () => void;
@@ -37,7 +40,16 @@ export class HostTurn {
   /** Takes on a turn that Codex has started. Only from then on can it be interrupted. */
   add(turn: ThreadTurn): void {
     this.#running.add(turn);
+    if (turn.id === this.id) this.#main.resolve(turn);
     if (this.#verdict) this.#stopThread(turn);
+  }
+
+  /** Adds a message to the turn. Codex refuses one until it has started the turn, so this waits for that. */
+  async steer(input: unknown[], clientId: string): Promise<Delivery> {
+    const turn = await this.#main.promise;
+    return turn && this.#isOpen && this.#running.has(turn) && !this.#verdict
+      ? turn.steers.add(input, clientId)
+      : "rejected";
   }
 
   /** Stops the turn and its subagents. It will end as `verdict`, whatever Codex calls it. */
@@ -70,6 +82,7 @@ export class HostTurn {
     if (!this.#isOpen) return;
     this.#isOpen = false;
     this.#ignoreCancel();
+    this.#main.resolve(undefined);
     this.#outcome.resolve(this.#verdict ?? outcome);
     this.#onEnd();
   }

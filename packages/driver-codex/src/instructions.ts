@@ -4,7 +4,7 @@ import type { AgentSettings } from "@drover/core";
 import { instructionFolders, readInstructionFile } from "@drover/process";
 import { z } from "zod";
 import type { Rpc } from "./rpc.ts";
-import type { ThreadReport, UserConfig } from "./wire.ts";
+import { type ThreadReport, turnPage, type UserConfig } from "./wire.ts";
 
 /** The thread's developer instructions: the user's own, which ours would replace, the repository's and the session's. */
 export async function gatherInstructions(settings: AgentSettings, config: UserConfig): Promise<string | undefined> {
@@ -19,11 +19,15 @@ export function instructionsMark(instructions = ""): string {
 
 /** On resume Codex accepts new instructions, but goes on sending the old ones. So changed ones join the history. */
 export async function updateInstructions(rpc: Rpc, report: ThreadReport, instructions?: string): Promise<void> {
-  const prompt = report.initialTurnsPage?.data[0]?.items.find((item) => item?.type === "userMessage");
-  if (instructions === undefined || prompt?.clientId?.startsWith(instructionsMark(instructions))) return;
+  if (instructions === undefined) return;
+  const threadId = report.thread.id;
+  // The answer to a fork has no page of turns.
+  const latest = report.initialTurnsPage ?? (await rpc.request("thread/turns/list", { threadId, limit: 1 }, turnPage));
+  const prompt = latest.data[0]?.items.find((item) => item?.type === "userMessage");
+  if (prompt?.clientId?.startsWith(instructionsMark(instructions))) return;
   const text = `These instructions replace the ones that were given earlier.\n\n${instructions}`;
   const items = [{ type: "message", role: "developer", content: [{ type: "input_text", text }] }];
-  await rpc.request("thread/inject_items", { threadId: report.thread.id, items }, z.unknown());
+  await rpc.request("thread/inject_items", { threadId, items }, z.unknown());
 }
 
 /** Codex reads AGENTS.md only together with the repository's configuration. */

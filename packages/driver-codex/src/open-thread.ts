@@ -15,8 +15,13 @@ export interface Thread {
   readonly mark: string;
 }
 
-/** Starts or resumes the session's thread, and checks that Codex has applied the settings. */
-export async function openThread(server: Server, opening: Opening, checkSandbox: SandboxCheck): Promise<Thread> {
+/** Starts, resumes or forks the session's thread, and checks that Codex has applied the settings. */
+export async function openThread(
+  server: Server,
+  opening: Opening,
+  checkSandbox: SandboxCheck,
+  isFork: boolean,
+): Promise<Thread> {
   const confined = opening.access !== "full";
   const [instructions, ruleFolders] = await Promise.all([
     gatherInstructions(opening, server.config),
@@ -27,13 +32,19 @@ export async function openThread(server: Server, opening: Opening, checkSandbox:
   const [method, identity] =
     threadId === undefined
       ? ["thread/start", {}]
-      : ["thread/resume", { threadId, excludeTurns: true, initialTurnsPage: { limit: 1 } }];
+      : isFork
+        ? ["thread/fork", { threadId, excludeTurns: true }]
+        : ["thread/resume", { threadId, excludeTurns: true, initialTurnsPage: { limit: 1 } }];
   const [report] = await Promise.all([
     server.rpc.request(method, { ...params, ...identity }, threadReport).catch((error: unknown) => {
       throw explainRefusal(error, threadId);
     }),
     confined && checkSandbox(server),
   ]);
+  if (threadId !== undefined && (report.thread.id === threadId) === isFork) {
+    const wanted = isFork ? `a copy of ${threadId}` : threadId;
+    throw new DroverError("resume_failed", `Codex opened thread ${report.thread.id} instead of ${wanted}.`);
+  }
   checkReport(report, opening);
   if (threadId !== undefined) await updateInstructions(server.rpc, report, instructions);
   if (ruleFolders.length > 0) {
@@ -71,9 +82,6 @@ function explainRefusal(error: unknown, threadId: string | undefined): unknown {
 }
 
 function checkReport(report: ThreadReport, opening: Opening): void {
-  if (opening.resume !== undefined && report.thread.id !== opening.resume) {
-    throw new DroverError("resume_failed", `Codex opened thread ${report.thread.id} instead of ${opening.resume}.`);
-  }
   const differs = (name: string, wanted: string | undefined, actual: string | null | undefined): string | undefined =>
     wanted === undefined || wanted === actual ? undefined : `uses the ${name} ${actual} instead of ${wanted}`;
   const fault =

@@ -80,6 +80,7 @@ export class Router {
 
   /** Withdraws every question, since the server has gone. */
   end(): void {
+    for (const { turn } of this.#live.values()) turn.steers.end();
     this.#live.clear();
     this.#approvals.withdrawAll();
   }
@@ -125,6 +126,7 @@ export class Router {
     // The host has closed the tools of a turn that is over, so a late item is not reported.
     if (!live) return isComplete ? this.#routes.current()?.exited(item.id) : undefined;
     this.#subagents.note(item, live.owner);
+    if (!isComplete) live.turn.steers.note(item);
     if (!isComplete) return live.turn.output.itemStarted(item);
     if (live.turn.threadId === this.#routes.threadId) this.#routes.recorded();
     live.turn.output.itemCompleted(item);

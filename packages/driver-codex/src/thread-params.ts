@@ -33,6 +33,8 @@ export function threadParams(
       "shell_environment_policy.set": Object.fromEntries(hidden),
       // With this on, a refused connection is retried for ever.
       "features.unbounded_connection_retries": false,
+      // With this on, a steer cuts off the message that the model is writing.
+      "features.instant_interrupt": false,
       "tools.update_plan.enabled": true,
     },
   };

@@ -1,5 +1,6 @@
 import { type AgentEvent, type Deferred, deferred, type Failure, type Outcome } from "@drover/core";
 import type { Rpc } from "./rpc.ts";
+import { Steers } from "./steers.ts";
 import { Translator } from "./translate.ts";
 import { terminalPage, termination } from "./wire.ts";
 
@@ -8,6 +9,7 @@ export class ThreadTurn {
   readonly threadId: string;
   readonly id: string;
   readonly output: Translator;
+  readonly steers: Steers;
   /** An error after which Codex said that it would not retry. */
   failure?: Failure;
 
@@ -22,6 +24,7 @@ export class ThreadTurn {
     this.threadId = threadId;
     this.id = id;
     this.output = new Translator(id, emit);
+    this.steers = new Steers(rpc, threadId, id);
   }
 
   /** Interrupts the turn, once, and resolves when it has ended and its commands have exited. */
@@ -35,6 +38,7 @@ export class ThreadTurn {
     for (const { type, id } of this.#stopped ? this.output.tools.values() : []) {
       if (type === "commandExecution") this.#exits.set(id, deferred());
     }
+    this.steers.end();
     this.#ended.resolve();
   }
 

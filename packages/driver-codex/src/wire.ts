@@ -148,7 +148,7 @@ export const commandRequest = z.object({
   command: maybeText,
   cwd: maybeText,
   reason: maybeText,
-  networkApprovalContext: z.object({ host: text }).nullish(),
+  networkApprovalContext: z.object({ host: text, protocol: maybeText }).nullish(),
   additionalPermissions: z.unknown().optional(),
 });
 export const editRequest = z.object({ itemId: text, reason: maybeText, grantRoot: maybeText });
