@@ -1,6 +1,6 @@
 import { liveProcesses, processesGone, processesStarted } from "@drover/testing";
 import { describe, expect, test } from "vitest";
-import { commandFor } from "../support/command.ts";
+import { commandFor, jsonLines } from "../support/command.ts";
 
 describe.each(["claude", "codex"])("%s", (agent) => {
   test("in a pipe, stdout is the answer alone, approvals are denied and host secrets stay hidden", async () => {
@@ -17,8 +17,7 @@ describe.each(["claude", "codex"])("%s", (agent) => {
 
     model.on("dump", { shell: "env > env.txt" }, { text: "Done." });
     const args = ["run", agent, "dump", "--access", "full", "--env", "GIVEN=a=b", "--json"];
-    const { stdout } = await drover(args, { env: { HOST_SECRET: "canary" } });
-    const events = stdout.split("\n").map((line) => JSON.parse(line));
+    const events = jsonLines(await drover(args, { env: { HOST_SECRET: "canary" } }));
     expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
     expect(events.find(({ type }) => type === "turn.ended").result.text).toBe("Done.");
     expect(await space.read("env.txt")).toContain("GIVEN=a=b");

@@ -30,7 +30,13 @@ export const agentNames = Object.keys(factories);
 
 /** Loads one agent's driver, and no other. */
 export async function loadDriver(name: string, options?: DriverOptions): Promise<ProgramDriver> {
-  if (agentNames.includes(name)) return (await factories[name]!())(options);
+  await assertAgent(name);
+  return (await factories[name]!())(options);
+}
+
+/** Rejects with a list of the choices, unless the command knows this agent. */
+export async function assertAgent(name: string): Promise<void> {
+  if (agentNames.includes(name)) return;
   const { DroverError } = await import("@drover/core");
   throw new DroverError("invalid_options", `There is no agent "${name}". Choose from: ${agentNames.join(", ")}.`);
 }

@@ -1,44 +1,76 @@
 import { openSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { setImmediate } from "node:timers/promises";
 import { ReadStream } from "node:tty";
-import type { ApproveHandler } from "@drover/backend";
-import { type ApprovalRequest, type Decision, truncate } from "@drover/core";
-import type { View } from "./view.ts";
+import type { Session } from "@drover/backend";
+import { type ApprovalRequest, messageOf, type SessionEvent } from "@drover/core";
+import { describeRequest } from "./requests.ts";
+import type { Screen } from "./screen.ts";
 
-/** Asks at the terminal, one request at a time. Undefined where there is no terminal, which denies. */
-export function terminalApprover({ screen }: View): ApproveHandler | undefined {
-  if (!process.stderr.isTTY) return undefined;
-  let line: Promise<unknown> = Promise.resolve();
-  return (request, { signal }) => {
-    const decision = line.then(async (): Promise<Decision> => {
-      // The events that led to the request are shown first.
-      await setImmediate();
-      if (signal.aborted) return "deny";
-      screen.line(process.stderr, describeRequest(request), "bold");
-      process.stderr.write("Allow? [y/N] ");
-      return /^y(es)?$/i.test(await readLine(signal)) ? "allow" : "deny";
-    });
-    line = decision.catch(() => {});
-    return decision;
-  };
-}
+/** Puts a question to the person at the terminal. The answer is empty if `signal` aborts or the input ends. */
+export type Question = (text: string, signal: AbortSignal) => Promise<string>;
 
-/** What a person needs to decide. A command is shown whole, since its title may leave out the part that matters. */
-export function describeRequest({ kind, title, command, paths, input }: ApprovalRequest): string {
-  const details = command ?? paths?.join("\n") ?? truncate(JSON.stringify(input) ?? "", 2000);
-  const heading = kind === "command" ? "The agent wants to run:" : `The agent asks for: ${title}`;
-  return `${heading}\n${(details || title).replace(/^/gm, "    ")}`;
-}
+/**
+ * Asks about approvals at the terminal, one at a time. It works from the session's events, so it does not matter which
+ * process runs the agent, and a question goes away when it is decided elsewhere.
+ */
+export class Approver {
+  readonly #session: Session;
+  readonly #screen: Screen;
+  readonly #question: Question;
+  readonly #open = new Map<string, AbortController>();
+  #line = Promise.resolve();
 
-/** Reads from the terminal itself, since stdin may have held the prompt. */
-async function readLine(signal: AbortSignal): Promise<string> {
-  const input = new ReadStream(openSync("/dev/tty", "r"));
-  try {
-    for await (const answer of createInterface({ input, signal })) return answer.trim();
-    process.stderr.write("\n");
-    return "";
-  } finally {
-    input.destroy();
+  constructor(session: Session, screen: Screen, question: Question = askTerminal) {
+    this.#session = session;
+    this.#screen = screen;
+    this.#question = question;
   }
+
+  /** Takes each event before it is shown. */
+  see(event: SessionEvent): void {
+    if (event.type === "approval.requested") this.ask(event.request);
+    if (event.type !== "approval.resolved") return;
+    this.#open.get(event.approvalId)?.abort();
+    this.#open.delete(event.approvalId);
+  }
+
+  ask(request: ApprovalRequest): void {
+    if (this.#open.has(request.id)) return;
+    const over = new AbortController();
+    this.#open.set(request.id, over);
+    this.#line = this.#line
+      .then(() => this.#decide(request, over.signal))
+      .catch((error: unknown) => this.#screen.line(process.stderr, `drover: ${messageOf(error)}`, "yellow"));
+  }
+
+  /** Stops asking, and leaves the requests as they are. */
+  close(): void {
+    for (const over of this.#open.values()) over.abort();
+  }
+
+  async #decide(request: ApprovalRequest, signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    this.#screen.line(process.stderr, describeRequest(request), "bold");
+    const answer = await this.#question("Allow? [y/N] ", signal);
+    if (!signal.aborted) await this.#session.decide(request.id, /^y(es)?$/i.test(answer.trim()) ? "allow" : "deny");
+  }
+}
+
+/** Reads from the terminal itself, since stdin may have held the prompt. With none to read from, the answer is empty. */
+async function askTerminal(text: string, signal: AbortSignal): Promise<string> {
+  const endLine = (): void => void process.stderr.write("\n");
+  let input: ReadStream | undefined;
+  process.stderr.write(text);
+  signal.addEventListener("abort", endLine);
+  try {
+    input = new ReadStream(openSync("/dev/tty", "r"));
+    for await (const answer of createInterface({ input, signal })) return answer;
+  } catch {
+    // An approval that nobody can be asked about is denied, and must not wait for ever.
+  } finally {
+    signal.removeEventListener("abort", endLine);
+    input?.destroy();
+  }
+  if (!signal.aborted) endLine();
+  return "";
 }

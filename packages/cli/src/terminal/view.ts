@@ -11,18 +11,21 @@ export interface View {
 /**
  * On a terminal, text and tools appear as they happen. In a pipe, stdout gets only each turn's answer, and stderr only
  * what went wrong. With `json`, stdout gets every event and nothing else.
+ *
+ * @param options.whole - Shows all that a terminal would, and all of it on stdout, whatever that is.
  */
-export function createView({ json = false }: { json?: boolean }): View {
-  const { stdout, stderr } = process;
+export function createView({ json = false, whole = false }: { json?: boolean; whole?: boolean }): View {
+  const { stdout } = process;
+  const aside = whole ? stdout : process.stderr;
   const screen = new Screen();
   const titles = new Map<string, string>();
-  const liveAnswer = stdout.isTTY && !json;
-  const progress = stderr.isTTY && !json;
+  const liveAnswer = (whole || stdout.isTTY) && !json;
+  const progress = (whole || aside.isTTY) && !json;
 
   const announce = (toolCallId: string, title: string | undefined, nested: boolean): void => {
     if (title === undefined || titles.has(toolCallId)) return;
     titles.set(toolCallId, title);
-    if (progress) screen.line(stderr, `${nested ? "  " : ""}• ${title}`, "dim");
+    if (progress) screen.line(aside, `${nested ? "  " : ""}• ${title}`, "dim");
   };
 
   const render = (event: SessionEvent): void => {
@@ -30,7 +33,7 @@ export function createView({ json = false }: { json?: boolean }): View {
       case "text.delta":
         if (event.parentToolCallId !== undefined) return;
         if (liveAnswer) screen.write(stdout, event.text);
-        else if (progress) screen.write(stderr, event.text, "dim");
+        else if (progress) screen.write(aside, event.text, "dim");
         return;
       case "message.completed":
       case "message.discarded":
@@ -45,15 +48,15 @@ export function createView({ json = false }: { json?: boolean }): View {
         return announce(event.toolCallId, event.title, !!event.parentToolCallId);
       case "tool.completed":
         if (progress && event.status === "failed")
-          screen.line(stderr, `  failed: ${titles.get(event.toolCallId) ?? "a tool"}`, "dim");
+          screen.line(aside, `  failed: ${titles.get(event.toolCallId) ?? "a tool"}`, "dim");
         return void titles.delete(event.toolCallId);
       case "retry":
-        return screen.line(stderr, `drover: ${describeRetry(event)}`, "yellow");
+        return screen.line(aside, `drover: ${describeRetry(event)}`, "yellow");
       case "notice":
-        if (!json && event.level === "warning") screen.line(stderr, `drover: ${event.message}`, "yellow");
+        if (!json && event.level === "warning") screen.line(aside, `drover: ${event.message}`, "yellow");
         return;
       case "gap":
-        return screen.line(stderr, `drover: events ${event.from} to ${event.seq} are no longer stored`, "yellow");
+        return screen.line(aside, `drover: events ${event.from} to ${event.seq} are no longer stored`, "yellow");
       case "turn.ended":
         return conclude(event.result);
     }
@@ -62,22 +65,22 @@ export function createView({ json = false }: { json?: boolean }): View {
   const conclude = ({ text, denied, error, reason, usage }: TurnResult): void => {
     if (!liveAnswer && !json) screen.line(stdout, text);
     screen.endLine();
-    for (const { title } of denied) screen.line(stderr, `drover: denied: ${title}`, "yellow");
+    for (const { title } of denied) screen.line(aside, `drover: denied: ${title}`, "yellow");
     if (error)
       screen.line(
-        stderr,
+        aside,
         `drover: ${error.code}: ${error.message.replace(/limits\.(timeoutMs|deadline)/, "--timeout")}`,
         "red",
       );
-    if (reason) screen.line(stderr, `drover: interrupted: ${reason}`, "yellow");
-    if (progress && usage) screen.line(stderr, describeUsage(usage), "dim");
+    if (reason) screen.line(aside, `drover: interrupted: ${reason}`, "yellow");
+    if (progress && usage) screen.line(aside, describeUsage(usage), "dim");
   };
 
   return {
     screen,
     async show(event) {
       if (json) stdout.write(jsonLine(event));
-      render(event);
+      if (!(json && whole)) render(event);
       await stdoutDrained();
     },
   };

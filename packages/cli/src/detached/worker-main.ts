@@ -1,0 +1,34 @@
+// The process that `detach` starts. It does one job, answers, and stays for as long as it has turns to run.
+import { once } from "node:events";
+import { messageOf } from "@drover/core";
+import { exitCodes } from "../exit-codes.ts";
+import { openHost } from "../host.ts";
+import { untilSignal } from "../signals.ts";
+import type { Reply } from "./detach.ts";
+import { doJob, type Job } from "./jobs.ts";
+
+const abandoned = new AbortController();
+process.once("disconnect", () => abandoned.abort());
+const [job] = await once(process, "message");
+
+try {
+  process.exitCode = await work(job);
+} catch (error) {
+  const code = error instanceof Error && "code" in error ? error.code : undefined;
+  reply({ error: { code, message: messageOf(error) } });
+}
+
+async function work(given: Job): Promise<number> {
+  const host = await openHost(given.flags, { approve: () => "wait" });
+  return untilSignal(host, async () => {
+    const { session, receipt } = await doJob(host, given, abandoned.signal);
+    reply({ receipt });
+    await session.release();
+    return exitCodes.completed;
+  });
+}
+
+/** With a callback, it is no error if the command has left. */
+function reply(message: Reply): void {
+  process.send?.(message, () => process.connected && process.disconnect());
+}
