@@ -12,7 +12,8 @@ import {
 import { driverSchema, type HostOptions, hostOptionsSchema } from "./api/host-options.ts";
 import { createHost } from "./api/host.ts";
 import { type SessionOptions, sessionOptionsSchema } from "./api/open-options.ts";
-import { type SendOptions, sendOptionsSchema } from "./api/session.ts";
+import { sendOptionsSchema } from "./api/session-handle.ts";
+import type { SendOptions } from "./api/session.ts";
 import type { Stop } from "./machine/step.ts";
 import { memoryStore } from "./memory-store.ts";
 import { TurnClock } from "./runner/turn-clock.ts";
@@ -52,7 +53,13 @@ export async function run(driver: Driver, input: Input, options: RunOptions = {}
   const host = await createHost({
     drivers: { [driver.id]: driver },
     store: memoryStore(),
-    approve,
+    // Nobody could decide later.
+    approve:
+      approve &&
+      (async (...asked) => {
+        const answer = await approve(...asked);
+        return answer === "wait" ? "deny" : answer;
+      }),
     maxInputBytes,
     onEvent: onEvent && report,
   });
@@ -65,14 +72,20 @@ export async function run(driver: Driver, input: Input, options: RunOptions = {}
   );
   const unlisten = onAbort(signal, () => giveUp({ status: "interrupted", reason: "cancelled" }));
 
-  const sessionId = forOpen.id ?? randomUUID();
   let result: TurnResult;
   try {
-    const session = await host.open({ ...forOpen, id: sessionId, signal: starting.signal });
+    const session = await host.open({ ...forOpen, signal: starting.signal });
     result = await (await session.send(parts, { limits, signal })).result;
   } catch (error) {
     if (!early || error !== early) throw failures[0] ?? error;
-    result = { ...early, text: "", denied: [], driver: driver.id, sessionId, turnId: randomUUID() };
+    result = {
+      ...early,
+      text: "",
+      denied: [],
+      driver: driver.id,
+      sessionId: forOpen.id ?? randomUUID(),
+      turnId: randomUUID(),
+    };
   } finally {
     clock.stop();
     unlisten();

@@ -11,7 +11,9 @@ const small = fc.nat(3);
 // Each move aims at the running turn, or at one that is over or still waiting.
 const move = fc.record({
   kind: fc.constantFrom(
-    ..."send send own text tool done ask decide cancel interrupt finish finish fail close".split(" "),
+    ..."send send own text tool done ask decide cancel interrupt finish finish fail close steer steered crash".split(
+      " ",
+    ),
   ),
   target: fc.option(small, { freq: 2 }),
   key: small,
@@ -36,9 +38,10 @@ function play(moves) {
     const turnId = (target === null ? machine.session.turn?.id : turns.at(-target)) ?? "none";
     const approvalId = machine.session.approvals[key]?.request.id ?? "none";
     if (kind === "send" || kind === "own") turns.push(`t${index}`);
+    if (kind === "crash") machine = { session: machine.session };
     feed(
       {
-        send: { type: "send", turnId: `t${index}`, input: [{ type: "text", text: "hi" }] },
+        send: { type: "send", turnId: `t${index}`, input: [{ type: "text", text: "hi" }], options: {} },
         own: { type: "agent-turn", turnId: `t${index}` },
         text: { type: "report", turnId, event: { type: "text.delta", messageId: `m${key}`, text: "x" } },
         tool: {
@@ -52,16 +55,24 @@ function play(moves) {
           event: { type: "tool.completed", toolCallId: `c${index - key}`, status: "completed" },
         },
         ask: { type: "ask", turnId, request: { id: `a${index}`, kind: "other", title: "t", input: {} } },
-        decide: { type: "decide", approvalId, decision: target ? "allow" : "deny" },
+        decide: { type: "decide", turnId: `d${index}`, approvalId, decision: target ? "allow" : "deny" },
         cancel: { type: "stop", turnId, cause: { status: "interrupted", reason: "cancelled" } },
         interrupt: { type: "interrupt" },
+        steer: { type: "steer", steerId: `s${index}`, input: [] },
+        steered: {
+          type: "steered",
+          steerId: machine.session.steers[0]?.id,
+          outcome: key ? "rejected" : "injected",
+          input: [],
+        },
+        crash: { type: "recover" },
         finish: { type: "finished", turnId, outcome: { status: "completed", text: "ok" } },
         fail: { type: "finished", turnId, outcome: { status: "failed", error: { code: "auth", message: "no" } } },
-        close: key === 0 ? { type: "close" } : { type: "interrupt" },
+        close: key === 0 ? { type: "close", by: "session" } : { type: "interrupt" },
       }[kind],
     );
   }
-  feed({ type: "close" });
+  feed({ type: "close", by: "session" });
   feed({ type: "finished", turnId: machine.session.turn?.id ?? "none", outcome: { status: "interrupted" } });
   feed({ type: "released" });
   return { state: machine.session, events, effects };
@@ -93,10 +104,11 @@ test("the stored events alone give the live state, and seq has no holes", () => 
   });
 });
 
-test("every turn, tool and approval ends exactly once", () => {
+test("every turn, tool, steer and approval ends exactly once", () => {
   forAnyHistory(({ events, effects }) => {
     const inTurns = events.filter(({ turnId }) => turnId);
     expect(pick(events, "turn.ended", (e) => e.turnId)).toEqual(pick(events, "turn.queued", (e) => e.turnId));
+    expect(pick(events, "steer.resolved", (e) => e.steerId)).toEqual(pick(events, "steer.requested", (e) => e.steerId));
     expect(pick(effects, "settle", (e) => e.result.turnId)).toEqual(pick(events, "turn.queued", (e) => e.turnId));
     expect(pick(inTurns, "tool.completed", (e) => e.toolCallId)).toEqual(
       pick(inTurns, "tool.started", (e) => e.toolCallId),

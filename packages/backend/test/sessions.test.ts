@@ -99,8 +99,8 @@ test("closing the host calls off an agent that is still starting", async () => {
 
 test("if an append fails, the turn stops and its caller is told", async () => {
   const inner = await memoryStore().open();
-  const claim = async (id) => {
-    const lease = await inner.claim(id);
+  const claim = async (id, serve) => {
+    const lease = await inner.claim(id, serve);
     const append = (events, checkpoint) =>
       events.some(({ type }) => type === "text.delta")
         ? Promise.reject(new Error("disk full"))
@@ -108,7 +108,7 @@ test("if an append fails, the turn stops and its caller is told", async () => {
     return { ...lease, append };
   };
   const store = {
-    open: async () => new Proxy(inner, { get: (_, key) => (key === "claim" ? claim : inner[key]?.bind(inner)) }),
+    open: async () => ({ ...inner, claim }),
   };
   const { session, driver } = await setup(echoOrHang, { host: { store } });
   const turn = await session.send("hang");

@@ -28,7 +28,7 @@ export {
 } from "./errors.ts";
 export type { Delivery, EventBody, EventOf, HostEvent, SessionEvent, SessionSettings, TurnOptions } from "./events.ts";
 export { defaultMaxInputBytes, fileAsText, type Input, type Part, toParts } from "./input.ts";
-export { type Limits, limitsSchema } from "./limits.ts";
+export { type Limits, limitsSchema, timeSchema } from "./limits.ts";
 export { agentSessionIdSchema, type Opening, prepareOpen, prepareTurn } from "./opening.ts";
 export type { InterruptReason, Message, Outcome, TurnResult } from "./results.ts";
 export { type AgentSettings, agentSettingsSchema, type McpServer } from "./settings.ts";

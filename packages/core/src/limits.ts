@@ -14,13 +14,15 @@ export interface Limits {
 
 const expectedTime = "expected a Date or an ISO 8601 time with a zone";
 
+/** Checks a point in time, and gives it as ISO 8601 in UTC. */
+export const timeSchema = z
+  .union([z.date(), z.iso.datetime({ offset: true, error: expectedTime })], expectedTime)
+  .transform((time) => new Date(time).toISOString());
+
 /** Checks `Limits`, and makes them plain JSON. */
 export const limitsSchema = z.strictObject({
   timeoutMs: z.number().positive().optional(),
   idleTimeoutMs: z.number().positive().optional(),
   approvalTimeoutMs: z.number().positive().max(1e13).optional(),
-  deadline: z
-    .union([z.date(), z.iso.datetime({ offset: true, error: expectedTime })], expectedTime)
-    .transform((deadline) => new Date(deadline).toISOString())
-    .optional(),
+  deadline: timeSchema.optional(),
 });

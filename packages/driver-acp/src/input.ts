@@ -10,7 +10,7 @@ const nativeBlocks = z.array(z.custom<ContentBlock>((block) => textAt(block, "ty
 /** A prompt as content blocks. A native message is one of ACP's own blocks, or a list of them. */
 export function toPrompt(link: Link, parts: readonly Part[]): ContentBlock[] {
   const { name, literal = hideCommand } = link.profile;
-  const require = (capability: string, what: string): void => {
+  const needs = (capability: string, what: string): void => {
     if (offers(link.greeting, "promptCapabilities", capability)) return;
     const remedy = "Put it in the workspace, and name it in the prompt.";
     throw new DroverError("unsupported", `${name} cannot take ${what}. ${remedy}`);
@@ -24,13 +24,13 @@ export function toPrompt(link: Link, parts: readonly Part[]): ContentBlock[] {
     }
     const { data, mediaType: mimeType } = part;
     if (part.type === "image") {
-      require("image", "an image");
+      needs("image", "an image");
       return { type: "image", data, mimeType };
     }
     const text = fileAsText(part);
     if (text !== undefined) return { type: "text", text: literal(text) };
     const isAudio = mimeType.startsWith("audio/");
-    require(isAudio ? "audio" : "embeddedContext", `"${part.name}", a file of type ${mimeType}`);
+    needs(isAudio ? "audio" : "embeddedContext", `"${part.name}", a file of type ${mimeType}`);
     if (isAudio) return { type: "audio", data, mimeType };
     return { type: "resource", resource: { uri: `attachment:${encodeURIComponent(part.name)}`, mimeType, blob: data } };
   });

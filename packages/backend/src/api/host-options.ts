@@ -9,6 +9,7 @@ import {
   type Store,
 } from "@drover/core";
 import { z } from "zod";
+import { type Retention, retentionSchema } from "./retention.ts";
 
 /** What `createHost` takes. */
 export interface HostOptions {
@@ -20,12 +21,20 @@ export interface HostOptions {
   readonly approve?: ApproveHandler;
   /** Gets every event that this host stores, of any session, once it is stored. What it throws is ignored. */
   readonly onEvent?: (event: SessionEvent) => void;
+  /** Applied to a session each time it is released. Default: nothing is deleted. */
+  readonly retention?: Retention;
   /** The size limit of one input. Default: 32 MiB. */
   readonly maxInputBytes?: number;
 }
 
-/** Decides one request. The agent waits meanwhile, and the idle clock stops. */
-export type ApproveHandler = (request: ApprovalRequest, context: HandlerContext) => Decision | Promise<Decision>;
+/**
+ * Decides one request. The agent waits meanwhile, and the idle clock stops. `wait` leaves the request open, for
+ * `session.decide` from any process.
+ */
+export type ApproveHandler = (
+  request: ApprovalRequest,
+  context: HandlerContext,
+) => Decision | "wait" | Promise<Decision | "wait">;
 
 /** Tells a handler where a request comes from. */
 export interface HandlerContext {
@@ -51,6 +60,7 @@ export const hostOptionsSchema = z.strictObject({
   store: z.custom<Store>(opens, "expected a store, such as memoryStore()"),
   approve: callback<ApproveHandler>().optional(),
   onEvent: callback<HostOptions["onEvent"]>().optional(),
+  retention: retentionSchema.optional(),
   maxInputBytes: z.int().positive().default(defaultMaxInputBytes),
 });
 

@@ -1,9 +1,15 @@
+import { processDriverName } from "../processes/process-driver.ts";
+import { managedProcesses, type Processes } from "../processes/processes.ts";
 import { LogReader } from "../reading/log-reader.ts";
 import { Ownership } from "../runner/ownership.ts";
 import { type HostOptions, parseHostOptions } from "./host-options.ts";
+import { type ListOptions, listSessions, type SessionPage } from "./list.ts";
 import type { SessionOptions } from "./open-options.ts";
 import { openSession } from "./open-session.ts";
-import { type Session, sessionHandle } from "./session.ts";
+import { type Pruned, type PruneOptions, pruneSessions } from "./prune.ts";
+import { sessionHandle } from "./session-handle.ts";
+import type { Session } from "./session.ts";
+import { restoreSnapshot, type Snapshot } from "./snapshot.ts";
 
 /** Runs sessions on a set of drivers, and keeps them in a store. */
 export interface Host extends AsyncDisposable {
@@ -11,7 +17,15 @@ export interface Host extends AsyncDisposable {
   open(options?: SessionOptions): Promise<Session>;
   /** A handle on a stored session. It starts nothing. Throws `session_not_found`. */
   session(id: string): Promise<Session>;
-  /** Closes the sessions that this host is running, and resolves once their processes are gone. */
+  list(options?: ListOptions): Promise<SessionPage>;
+  /** Puts a snapshot into this host's store. It starts nothing, and never overwrites a session. */
+  restore(snapshot: Snapshot): Promise<Session>;
+  prune(options?: PruneOptions): Promise<Pruned>;
+  readonly processes: Processes;
+  /**
+   * Closes the sessions that this host is running, and resolves once their processes are gone. Their open approvals
+   * stay open, for another host to decide.
+   */
   close(): Promise<void>;
 }
 
@@ -19,13 +33,21 @@ export interface Host extends AsyncDisposable {
 export async function createHost(options: HostOptions): Promise<Host> {
   const config = parseHostOptions(options);
   const store = await config.store.open();
-  const parts = { config, reader: new LogReader(config.store, store), ownership: new Ownership(config, store) };
+  const ownership = new Ownership(config, store);
+  const reader = new LogReader(config.store, store, (sessionId) => ownership.recover(sessionId));
+  const parts = { config, store, reader, ownership };
+  const sessions = { notDriver: processDriverName };
 
+  const session = async (id: string): Promise<Session> => sessionHandle(parts, (await reader.current(id)).id);
   let closing: Promise<void> | undefined;
-  const close = (): Promise<void> => (closing ??= parts.ownership.close().then(() => parts.reader.close()));
+  const close = (): Promise<void> => (closing ??= ownership.close().then(() => reader.close()));
   return {
     open: async (given = {}) => sessionHandle(parts, await openSession(parts, given)),
-    session: async (id) => sessionHandle(parts, (await parts.reader.state(id)).id),
+    session,
+    list: (given) => listSessions(parts, sessions, given),
+    restore: async (snapshot) => session(await restoreSnapshot(parts, snapshot)),
+    prune: (given) => pruneSessions(parts, sessions, given),
+    processes: managedProcesses(parts),
     close,
     [Symbol.asyncDispose]: close,
   };

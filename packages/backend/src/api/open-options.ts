@@ -26,6 +26,8 @@ export interface SessionOptions extends Partial<AgentSettings> {
    * released one. Default: 5 minutes. `false` gives one process per turn.
    */
   readonly keepAlive?: boolean | number;
+  /** Keeps other exclusive sessions on this machine out of `cwd` while the agent is up. Default: false. */
+  readonly exclusive?: boolean;
   /** Gives up opening, which then throws the signal's reason. It has no effect afterwards. */
   readonly signal?: AbortSignal;
 }
@@ -44,6 +46,7 @@ export const sessionOptionsSchema = agentSettingsSchema.extend({
   driver: z.string().optional(),
   limits: limitsSchema.default({}),
   resume: agentSessionIdSchema.optional(),
+  exclusive: z.boolean().default(false),
   signal: z.instanceof(AbortSignal).optional(),
   keepAlive: z.union([z.boolean(), z.number().nonnegative()], "expected true, false or milliseconds").default(true),
 });

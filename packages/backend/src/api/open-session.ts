@@ -2,39 +2,75 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { DroverError, parseOptions, type SessionSettings } from "@drover/core";
 import { type SessionState, unborn } from "../machine/state.ts";
-import { driverNamed } from "../runner/launch.ts";
+import { driverNamed, type Unstored } from "../runner/launch.ts";
+import type { Runner } from "../runner/runner.ts";
 import type { HostParts } from "./host-parts.ts";
 import { type SessionOptions, sessionOptionsSchema, settingsFrom } from "./open-options.ts";
 
+/** What a new session starts from, in place of the defaults. */
+export interface Origin {
+  readonly settings?: SessionSettings;
+  readonly unstored?: Unstored;
+}
+
 /** Creates a session or opens it again, and resolves with its id once its agent is ready. */
-export async function openSession({ config, ownership }: HostParts, given: SessionOptions): Promise<string> {
+export async function openSession(host: HostParts, given: SessionOptions, origin: Origin = {}): Promise<string> {
+  const { config, ownership, reader } = host;
   const checked = parseOptions(sessionOptionsSchema, given, "open()");
   const { id = randomUUID(), resume, signal } = checked;
-  if (checked.driver !== undefined) driverNamed(config.drivers, checked.driver);
-  const settingsOver = (stored?: SessionSettings): Promise<SessionSettings> =>
-    settingsFrom({ ...checked, driver: checked.driver ?? stored?.driver ?? onlyDriver(config.drivers) }, given, stored);
+  if (checked.driver !== undefined && !origin.unstored?.driver) driverNamed(config.drivers, checked.driver);
 
-  await ownership.with(
-    id,
-    async (runner) => {
-      const settings = await runner.hold(settingsOver(runner.state.seq > 0 ? runner.state.settings : undefined));
-      const before = runner.state;
-      refuseConflict(before, settings, resume);
-      const unstored = given.mcpServers ? { mcpServers: checked.mcpServers } : runner.unstored;
-      const changed = !isDeepStrictEqual([settings, unstored], [before.settings, runner.unstored]);
-      if (before.phase === "running") {
-        if (changed) throw new DroverError("session_busy", `Session "${id}" cannot change its settings during a turn.`);
-        return;
-      }
+  const settingsOver = async (state?: SessionState): Promise<SessionSettings> => {
+    const base = state?.seq ? state.settings : origin.settings;
+    const driver = checked.driver ?? base?.driver ?? onlyDriver(config.drivers);
+    const settings = await settingsFrom({ ...checked, driver }, given, base);
+    if (state?.seq) refuseConflict(state, { ...settings, forkedFrom: origin.settings?.forkedFrom }, resume);
+    return settings;
+  };
+  const busy = (): DroverError =>
+    new DroverError("session_busy", `Session "${id}" cannot change its settings while it is in use.`);
 
-      if (changed) await runner.hold(runner.link.release());
-      const adopted = before.seq === 0 && resume !== undefined && { agent: { id: resume, resumable: true } };
-      await runner.open({ ...before, settings, ...adopted }, unstored, signal);
-      if (unstored) ownership.unstored.set(id, unstored);
-    },
-    async () => unborn(id, await settingsOver()),
-  );
+  const here = async (runner: Runner): Promise<true> => {
+    const settings = await settingsOver(runner.state);
+    const before = runner.state;
+    const inherited = runner.unstored ?? origin.unstored;
+    const unstored = given.mcpServers ? { ...inherited, mcpServers: checked.mcpServers } : inherited;
+    const changed = !isDeepStrictEqual([settings, unstored], [before.settings, runner.unstored]);
+    if (before.phase === "running") {
+      if (changed) throw busy();
+      return true;
+    }
+    if (changed) await runner.link.release();
+    const adopted = before.seq === 0 && resume !== undefined && { agent: { id: resume, resumable: true } };
+    await runner.open({ ...before, settings, ...adopted }, unstored, signal);
+    if (unstored?.mcpServers) ownership.unstored.set(id, unstored);
+    return true;
+  };
+
+  const birth = { state: async () => unborn(id, await settingsOver()), isFresh: checked.id === undefined };
+  if (await ownership.reach(id, here, { name: "ping", args: {} }, birth)) return id;
+
+  // Another host has the agent up, and takes this handle's commands.
+  const theirs = await reader.state(id);
+  if (!isDeepStrictEqual(await settingsOver(theirs), theirs.settings)) throw busy();
+  if (given.mcpServers) ownership.unstored.set(id, { mcpServers: checked.mcpServers });
   return id;
+}
+
+/** Opens a new session on a copy of another's conversation. */
+export async function forkSession(host: HostParts, sessionId: string, given: SessionOptions): Promise<string> {
+  const { settings, agent, seq, phase } = await host.reader.current(sessionId);
+  if (phase === "running")
+    throw new DroverError("session_busy", `Session "${sessionId}" cannot be forked during a turn.`);
+  if (given.resume !== undefined || (given.driver ?? settings.driver) !== settings.driver) {
+    throw new DroverError("invalid_options", "fork() cannot change the driver, or adopt another conversation.");
+  }
+  const agentSessionId = agent?.resumable ? agent.id : settings.forkedFrom?.agentSessionId;
+  const unstored = host.ownership.unstored.get(sessionId);
+  return openSession(host, given, {
+    settings: { ...settings, forkedFrom: { sessionId, seq, agentSessionId } },
+    unstored,
+  });
 }
 
 function onlyDriver(drivers: object): string {
@@ -45,14 +81,15 @@ function onlyDriver(drivers: object): string {
 
 /** An id that is reused by mistake must not put a caller in another workspace, or under other access, than it named. */
 function refuseConflict(stored: SessionState, asked: SessionSettings, resume?: string): void {
-  if (stored.seq === 0) return;
+  const original = stored.settings.forkedFrom?.sessionId;
   const pairs = [
     ["driver", stored.settings.driver, asked.driver],
     ["cwd", stored.settings.cwd, asked.cwd],
     ["access", stored.settings.access, asked.access],
     ["agent session", stored.agent?.id, resume ?? stored.agent?.id],
+    ["original", original, asked.forkedFrom?.sessionId ?? original],
   ];
-  for (const [name, was, now] of pairs) {
+  for (const [name, was = "none", now = "none"] of pairs) {
     if (was === now) continue;
     const remedy = "Leave the option out, or use another id.";
     throw new DroverError(

@@ -1,4 +1,4 @@
-import { parseOptions, type SessionEvent, type TurnResult, within } from "@drover/core";
+import { parseOptions, type SessionEvent, startTimer, type TurnResult, within } from "@drover/core";
 import { z } from "zod";
 import type { HostParts } from "./host-parts.ts";
 
@@ -16,28 +16,45 @@ export interface Turn<Output = unknown> extends AsyncIterable<SessionEvent> {
 
 const waitOptionsSchema = z.strictObject({ timeoutMs: z.number().nonnegative().optional() });
 
-/** A handle on a turn that is stored. */
-export function turnHandle(host: HostParts, sessionId: string, id: string, result: Promise<TurnResult>): Turn {
+/**
+ * A handle on a turn that is stored.
+ *
+ * @param here - The result from this host's runner. Without it the store is watched, once someone asks.
+ */
+export function turnHandle(
+  { ownership, reader }: HostParts,
+  sessionId: string,
+  id: string,
+  here = ownership.peek(sessionId)?.turns.resultOf(id),
+): Turn {
+  let stored: Promise<TurnResult> | undefined;
+  const result = (): Promise<TurnResult> => here ?? (stored ??= reader.result(sessionId, id).then((found) => found!));
+
   return {
     id,
     sessionId,
-    result,
+    get result() {
+      return result();
+    },
     async cancel() {
-      const runner = host.ownership.peek(sessionId);
-      const cause = { status: "interrupted", reason: "cancelled" } as const;
-      if (runner?.resultOf(id)) await runner.submit({ type: "stop", turnId: id, cause });
-      await result;
+      const isOver = here && !ownership.peek(sessionId)?.turns.resultOf(id);
+      if (!isOver && !ownership.closing) await ownership.command(sessionId, "cancel", { turnId: id });
+      await result();
     },
     async wait(options = {}) {
       const { timeoutMs } = parseOptions(waitOptionsSchema, options, "wait()");
-      return timeoutMs === undefined ? result : within(timeoutMs, result);
+      if (timeoutMs === undefined) return result();
+      if (here) return within(timeoutMs, here);
+      const late = new AbortController();
+      return reader.result(sessionId, id, late.signal).finally(startTimer(timeoutMs, () => late.abort()));
     },
     async *[Symbol.asyncIterator]() {
-      const span = await host.reader.query((store) => store.findTurn(sessionId, id));
+      const span = await reader.query((store) => store.findTurn(sessionId, id));
       const after = (span?.queuedSeq ?? 1) - 1;
-      for await (const event of host.reader.events(sessionId, { after, follow: true }, result)) {
+      const follow = span !== undefined && span.endedSeq === undefined;
+      for await (const event of reader.events(sessionId, { after, follow }, here)) {
         if (event.turnId === id || event.type === "gap") yield event;
-        if (event.turnId === id && event.type === "turn.ended") return;
+        if ((event.turnId === id && event.type === "turn.ended") || event.seq >= (span?.endedSeq ?? Infinity)) return;
       }
     },
   };

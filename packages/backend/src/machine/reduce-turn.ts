@@ -1,8 +1,24 @@
-import { addUsage, type ApprovalRequest, type EventOf, type SessionEvent, truncate } from "@drover/core";
+import {
+  addUsage,
+  type ApprovalRequest,
+  type EventOf,
+  type SessionEvent,
+  truncate,
+  type TurnOptions,
+} from "@drover/core";
+import { isSameAction } from "./continuation.ts";
 import type { OpenTool, PendingApproval, RunningTurn } from "./state.ts";
 
 /** An agent can talk without end, so the text kept for an early result is bounded. The log has all of it. */
 const maxSaid = { blocks: 64, characters: 1024 * 1024 };
+
+/** A turn at its start. One that tells the agent a decision starts with that grant or that denial. */
+export function beginTurn(id: string, options: TurnOptions, startedAt: string): RunningTurn {
+  const turn = { id, options, startedAt, said: [], tools: [], denied: [] };
+  if (!options.continues) return turn;
+  const { request, decision } = options.continues;
+  return decision === "allow" ? { ...turn, grant: request } : deny(turn, request);
+}
 
 /** The part of `reduce` that concerns the running turn. */
 export function reduceTurn(turn: RunningTurn, event: SessionEvent, approvals: readonly PendingApproval[]): RunningTurn {
@@ -29,6 +45,8 @@ export function reduceTurn(turn: RunningTurn, event: SessionEvent, approvals: re
       const listed = turn.denied.some(({ toolCallId }) => toolCallId === event.toolCallId);
       return tool && event.status === "denied" && !listed ? deny(rest, refusedByAgent(tool)) : rest;
     }
+    case "approval.requested":
+      return turn.grant && isSameAction(turn.grant, event.request) ? { ...turn, grant: undefined } : turn;
     case "approval.resolved": {
       const pending = approvals.find(({ request }) => request.id === event.approvalId);
       return pending && event.decision === "deny" ? deny(turn, pending.request) : turn;

@@ -1,5 +1,6 @@
 import { addUsage, headline, type SessionEvent } from "@drover/core";
-import { reduceTurn } from "./reduce-turn.ts";
+import { park } from "./continuation.ts";
+import { beginTurn, reduceTurn } from "./reduce-turn.ts";
 import type { SessionState } from "./state.ts";
 
 /** Applies one stored event. This is the only way in which a session's state changes, live and on restore alike. */
@@ -19,18 +20,32 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
       return { ...state, agent: { id: event.agentSessionId, resumable: event.resumable } };
     case "turn.queued": {
       const words = event.input.find((part) => part.type === "text")?.text;
-      return { ...state, queue: [...state.queue, event.turnId], title: state.title ?? (words && headline(words)) };
+      const queue = [...state.queue, { id: event.turnId, options: event.options }];
+      return { ...state, queue, title: state.title ?? (words && headline(words)) };
     }
     case "turn.started": {
-      const turn = { id: event.turnId, said: [], tools: [], denied: [] };
+      const options = state.queue.find(({ id }) => id === event.turnId)?.options ?? {};
+      const turn = beginTurn(event.turnId, options, event.at);
       return { ...state, phase: "running", turn, queue: without(state.queue, event.turnId) };
     }
     case "turn.ended": {
+      const { turn } = state;
       const ended = { ...state, queue: without(state.queue, event.turnId), turns: state.turns + 1 };
-      return state.turn?.id === event.turnId ? { ...ended, ...idle, lastStatus: event.result.status } : ended;
+      if (turn?.id !== event.turnId) return ended;
+      const approvals = state.approvals.map((pending) => {
+        const { request, askedAt, turnId } = pending;
+        return turnId === turn.id ? { request, askedAt, parked: park(turn, askedAt) } : pending;
+      });
+      return { ...ended, ...idle, approvals, lastStatus: event.result.status };
     }
-    case "approval.requested":
-      return { ...state, approvals: [...state.approvals, { request: event.request, turnId: event.turnId }] };
+    case "steer.requested":
+      return { ...state, steers: [...state.steers, { id: event.steerId, turnId: event.turnId }] };
+    case "steer.resolved":
+      return { ...state, steers: without(state.steers, event.steerId) };
+    case "approval.requested": {
+      const pending = { request: event.request, askedAt: event.at, turnId: event.turnId };
+      return { ...state, approvals: [...state.approvals, pending] };
+    }
     case "approval.resolved":
       return { ...state, approvals: state.approvals.filter(({ request }) => request.id !== event.approvalId) };
     case "usage":
@@ -42,6 +57,6 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
 
 const idle = { phase: "idle", turn: undefined } as const;
 
-function without(queue: readonly string[], turnId: string): string[] {
-  return queue.filter((id) => id !== turnId);
+function without<Item extends { id: string }>(items: readonly Item[], id: string): Item[] {
+  return items.filter((item) => item.id !== id);
 }

@@ -1,4 +1,12 @@
-import type { ApprovalRequest, SessionInfo, SessionSettings, ToolKind, TurnResult, Usage } from "@drover/core";
+import type {
+  ApprovalRequest,
+  SessionInfo,
+  SessionSettings,
+  ToolKind,
+  TurnOptions,
+  TurnResult,
+  Usage,
+} from "@drover/core";
 
 /** What a session's stored events add up to. It is plain JSON, and stores keep it as the checkpoint. */
 export type SessionState = SessionFacts & Activity;
@@ -16,7 +24,9 @@ interface SessionFacts {
   readonly title?: string;
   readonly agent?: { readonly id: string; readonly resumable: boolean };
   /** The turns that wait, in order. Their input is in the log. */
-  readonly queue: readonly string[];
+  readonly queue: readonly { readonly id: string; readonly options: TurnOptions }[];
+  /** The steers whose fate is not known yet. */
+  readonly steers: readonly { readonly id: string; readonly turnId?: string }[];
   readonly approvals: readonly PendingApproval[];
   readonly usage?: Usage;
   readonly turns: number;
@@ -26,6 +36,10 @@ interface SessionFacts {
 /** What is known so far about the turn that is running. */
 export interface RunningTurn {
   readonly id: string;
+  readonly options: TurnOptions;
+  readonly startedAt: string;
+  /** An action that was approved after an earlier turn was cut off. It may run once. */
+  readonly grant?: ApprovalRequest;
   /** The text blocks so far, for the result of a turn that ends early. */
   readonly said: readonly { readonly messageId: string; readonly text: string }[];
   readonly tools: readonly OpenTool[];
@@ -42,15 +56,41 @@ export interface OpenTool {
   readonly parentToolCallId?: string;
 }
 
-/** A request that nobody has decided. It has no turn if it came from background work. */
+/** A request that nobody has decided. */
 export interface PendingApproval {
   readonly request: ApprovalRequest;
+  readonly askedAt: string;
+  /** The running turn that waits for it. A request from background work has none. */
   readonly turnId?: string;
+  /** Set once the turn that asked has been cut off. */
+  readonly parked?: Parked;
+}
+
+/** A turn that was cut off while it waited, and the options for the turn that continues it. */
+export interface Parked {
+  readonly turnId: string;
+  readonly options: TurnOptions;
 }
 
 /** The state before a session's first event. */
 export function unborn(id: string, settings: SessionSettings): SessionState {
-  return { id, seq: 0, createdAt: "", updatedAt: "", settings, phase: "closed", queue: [], approvals: [], turns: 0 };
+  return {
+    id,
+    seq: 0,
+    createdAt: "",
+    updatedAt: "",
+    settings,
+    phase: "closed",
+    queue: [],
+    steers: [],
+    approvals: [],
+    turns: 0,
+  };
+}
+
+/** Whether something is under way that only a living owner can finish. */
+export function isUnsettled({ turn, queue, steers, approvals }: SessionState): boolean {
+  return turn !== undefined || queue.length + steers.length > 0 || approvals.some(({ parked }) => !parked);
 }
 
 /** The public summary of a state. */
@@ -72,6 +112,7 @@ export function describe(state: SessionState): SessionInfo {
     turns: state.turns,
     lastStatus: state.lastStatus,
     runningTurnId: state.turn?.id,
-    queuedTurnIds: state.queue,
+    queuedTurnIds: state.queue.map(({ id }) => id),
+    approvals: state.approvals.length,
   };
 }

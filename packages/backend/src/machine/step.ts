@@ -4,6 +4,7 @@ import type {
   EventBody,
   Failure,
   InterruptReason,
+  Part,
   SessionEvent,
   TurnResult,
 } from "@drover/core";
@@ -15,8 +16,8 @@ export interface Machine {
   readonly session: SessionState;
   /** Why we asked the running turn to stop. It decides the result, whatever the agent then says. */
   readonly stopping?: Stop;
-  /** The session closes when the running turn has ended. */
-  readonly closing?: boolean;
+  /** Who asked to close. The session does so when the running turn has ended. */
+  readonly closing?: "session" | "host";
 }
 
 /** A reason to end a turn early. */
@@ -28,6 +29,7 @@ export type Stop =
 export type Effect =
   | { readonly type: "run"; readonly turnId: string }
   | { readonly type: "abort"; readonly turnId: string }
+  | { readonly type: "steer"; readonly turnId: string; readonly steerId: string; readonly input: readonly Part[] }
   | { readonly type: "settle"; readonly result: TurnResult }
   | { readonly type: "consult"; readonly request: ApprovalRequest; readonly turnId?: string }
   | { readonly type: "answer"; readonly approvalId: string; readonly decision: Decision }
@@ -37,7 +39,7 @@ export type Effect =
 export class Step implements Machine {
   session: SessionState;
   stopping?: Stop;
-  closing?: boolean;
+  closing?: Machine["closing"];
   readonly events: SessionEvent[] = [];
   readonly effects: Effect[] = [];
   readonly at: string;
@@ -47,6 +49,11 @@ export class Step implements Machine {
     this.stopping = stopping;
     this.closing = closing;
     this.at = at;
+  }
+
+  /** A host that shuts down is no reason to drop a question: it stays open, as it does after a crash. */
+  get keepsApprovals(): boolean {
+    return this.closing === "host" && this.stopping?.status === "interrupted" && this.stopping.reason === "closed";
   }
 
   record(body: EventBody): void {

@@ -1,24 +1,39 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AgentEvent, ApprovalRequest, Decision, Limits, Outcome, Part, SessionSettings } from "@drover/core";
-import { ask, resolveApproval, withdrawApprovals } from "./approval-rules.ts";
+import type { AgentEvent, ApprovalRequest, Decision, Outcome, Part, SessionSettings, TurnOptions } from "@drover/core";
+import { ask, decide, expireApprovals, resolveApproval, withdrawApprovals } from "./approval-rules.ts";
+import { steer, steered } from "./steer-rules.ts";
 import { type Machine, Step, type Stop } from "./step.ts";
-import { endRunning, endWaiting, enqueue, report, start, stop } from "./turn-rules.ts";
+import { accept, admit, endRunning, endWaiting, report, start, stop, stopAll } from "./turn-rules.ts";
 
 /** Everything that can happen to a session. What belongs to a turn names it, so that a late one is recognisable. */
-export type Stimulus = Readonly<
+export type Stimulus = Readonly<FromCaller | FromAgent | FromRunner>;
+
+type FromCaller =
   | { type: "open"; settings: SessionSettings }
-  | { type: "send"; turnId: string; input: readonly Part[]; limits?: Limits }
+  | { type: "send"; turnId: string; input: readonly Part[]; options: TurnOptions; cancelled?: boolean }
+  | { type: "steer"; steerId: string; input: readonly Part[] }
+  /** `turnId` names the turn that tells the agent, if one is needed. */
+  | { type: "decide"; approvalId: string; decision: Decision; turnId: string }
+  | { type: "stop"; turnId: string; cause: Stop }
+  | { type: "interrupt" }
+  | { type: "close"; by: "session" | "host" };
+
+type FromAgent =
   | { type: "agent-turn"; turnId: string }
   | { type: "report"; turnId?: string; event: AgentEvent }
   | { type: "ask"; turnId?: string; request: ApprovalRequest }
-  | { type: "decide"; approvalId: string; decision: Decision | "withdrawn" }
-  | { type: "stop"; turnId: string; cause: Stop }
-  | { type: "interrupt" }
-  | { type: "finished"; turnId: string; outcome: Outcome }
-  | { type: "close" }
-  /** The agent's processes are gone, and the owner is about to leave. */
-  | { type: "released" }
->;
+  | { type: "steered"; steerId: string; outcome: "injected" | "rejected" | "unknown"; input: readonly Part[] }
+  | { type: "finished"; turnId: string; outcome: Outcome };
+
+type FromRunner =
+  /** The handler has answered, or the agent has stopped waiting. */
+  | { type: "resolve"; approvalId: string; decision: Decision | "withdrawn" }
+  /** Time has passed. */
+  | { type: "tick" }
+  /** This owner has just arrived, and the last one's processes are gone. */
+  | { type: "recover" }
+  /** The agent's processes are gone, and this owner is about to leave. */
+  | { type: "released" };
 
 /**
  * Gives the next machine, the events to store and the effects to run. It is pure: no clock, no I/O, no randomness.
@@ -26,6 +41,7 @@ export type Stimulus = Readonly<
  */
 export function transition(machine: Machine, stimulus: Stimulus, at: string): Step {
   const step = new Step(machine, at);
+  expireApprovals(step);
   apply(step, stimulus);
   advance(step);
   return step;
@@ -37,34 +53,68 @@ function apply(step: Step, stimulus: Stimulus): void {
       if (step.session.phase !== "closed" && isDeepStrictEqual(stimulus.settings, step.session.settings)) return;
       return step.record({ type: "session.opened", settings: stimulus.settings });
     case "send":
-      return enqueue(step, stimulus);
+      admit(step);
+      accept(step, stimulus);
+      return stimulus.cancelled
+        ? stop(step, stimulus.turnId, { status: "interrupted", reason: "cancelled" })
+        : undefined;
+    case "steer":
+      return steer(step, stimulus.steerId, stimulus.input);
+    case "decide": {
+      const next = decide(step, stimulus.approvalId, stimulus.decision);
+      return next && apply(step, { type: "send", turnId: stimulus.turnId, ...next });
+    }
+    case "stop":
+      return stop(step, stimulus.turnId, stimulus.cause);
+    case "interrupt":
+      withdrawApprovals(step, ({ parked }) => parked !== undefined);
+      return stopAll(step, "cancelled", "preceding_turn");
+    case "close":
+      step.closing ??= stimulus.by;
+      return stopAll(step, "closed", "closed");
+
     case "agent-turn":
       if (step.session.phase !== "idle" || step.closing) return;
-      step.record({ type: "turn.queued", turnId: stimulus.turnId, origin: "agent", input: [] });
+      step.record({ type: "turn.queued", turnId: stimulus.turnId, origin: "agent", input: [], options: {} });
       return start(step, stimulus.turnId, "agent");
     case "report":
       return report(step, stimulus.event, stimulus.turnId);
     case "ask":
       return ask(step, stimulus.request, stimulus.turnId);
-    case "decide":
-      return resolveApproval(step, stimulus.approvalId, stimulus.decision);
-    case "stop":
-      return stop(step, stimulus.turnId, stimulus.cause);
-    case "interrupt":
-      if (step.session.turn) stop(step, step.session.turn.id, { status: "interrupted", reason: "cancelled" });
-      return endWaiting(step, "preceding_turn");
+    case "steered":
+      return steered(step, stimulus.steerId, stimulus.outcome, stimulus.input);
     case "finished":
-      if (step.session.turn?.id === stimulus.turnId) endRunning(step, stimulus.outcome);
+      if (step.session.turn?.id === stimulus.turnId) endRunning(step, stimulus.outcome, step.keepsApprovals);
       return;
-    case "close":
-      step.closing = true;
-      if (step.session.turn) stop(step, step.session.turn.id, { status: "interrupted", reason: "closed" });
-      return endWaiting(step, "closed");
+
+    case "resolve": {
+      const isParked = step.session.approvals.some(
+        ({ request, parked }) => parked && request.id === stimulus.approvalId,
+      );
+      if (!isParked && !step.keepsApprovals) resolveApproval(step, stimulus.approvalId, stimulus.decision);
+      return;
+    }
+    case "tick":
+      return;
+    case "recover":
+      return recover(step);
     case "released":
-      withdrawApprovals(step, () => true);
-      if (step.closing && step.session.phase === "idle") step.record({ type: "session.closed" });
+      for (const { id } of step.session.steers) steered(step, id, "unknown");
+      withdrawApprovals(step, ({ parked }) => !parked || step.closing === "session");
+      // Said again after a withdrawal, since followers take it as the end of the log.
+      if (step.closing && (step.session.phase === "idle" || step.events.length > 0))
+        step.record({ type: "session.closed" });
       return;
   }
+}
+
+/** Closes what a dead owner left open. Its work may have had effects, so none of it is run again. */
+function recover(step: Step): void {
+  for (const { id } of step.session.steers) steered(step, id, "unknown");
+  if (step.session.turn) step.stopping = { status: "interrupted", reason: "host_lost" };
+  endRunning(step, { status: "interrupted" }, true);
+  endWaiting(step, "host_lost");
+  withdrawApprovals(step, ({ parked }) => !parked);
 }
 
 /** Once no turn is running, the session retires or starts the next one. */
@@ -72,5 +122,5 @@ function advance(step: Step): void {
   const { phase, queue } = step.session;
   if (phase === "running") return;
   if (step.closing) step.effects.push({ type: "retire" });
-  else if (queue[0] !== undefined) start(step, queue[0], "user");
+  else if (queue[0]) start(step, queue[0].id, "user");
 }

@@ -12,16 +12,23 @@ import type { Step, Stop } from "./step.ts";
 /** How many turns may wait behind the running one. */
 export const maxWaitingTurns = 64;
 
-/** Accepts a turn. */
-export function enqueue(step: Step, turn: Pick<EventOf<"turn.queued">, "turnId" | "input" | "limits">): void {
-  const { id, queue, phase, settings } = step.session;
+/** Throws unless the session can take more input. A closed session opens again. */
+export function admit(step: Step): void {
+  const { id, queue, steers, phase, settings } = step.session;
   if (step.closing) throw new DroverError("session_busy", `Session "${id}" is closing. Open it again to go on.`);
-  if (queue.length >= maxWaitingTurns) {
-    throw new DroverError("queue_full", `Session "${id}" has ${queue.length} turns waiting. Send again when one ends.`);
+  if (queue.length + steers.length >= maxWaitingTurns) {
+    throw new DroverError(
+      "queue_full",
+      `Session "${id}" has ${maxWaitingTurns} turns waiting. Send again when one ends.`,
+    );
   }
   if (phase === "closed") step.record({ type: "session.opened", settings });
-  const { turnId, input, limits } = turn;
-  step.record({ type: "turn.queued", turnId, origin: "user", input, ...(limits && { limits }) });
+}
+
+/** Queues a turn. */
+export function accept(step: Step, turn: Pick<EventOf<"turn.queued">, "turnId" | "input" | "options">): void {
+  const { turnId, input, options } = turn;
+  step.record({ type: "turn.queued", turnId, origin: "user", input, options });
 }
 
 /** Makes a waiting turn the running one. */
@@ -41,7 +48,7 @@ export function report(step: Step, event: AgentEvent, turnId: string | undefined
 
 /** Ends a waiting turn, or asks the running one to stop. The first cause stands. */
 export function stop(step: Step, turnId: string, cause: Stop): void {
-  if (step.session.queue.includes(turnId)) {
+  if (step.session.queue.some(({ id }) => id === turnId)) {
     end(step, turnId, { ...cause, text: "", denied: [] });
   } else if (step.session.turn?.id === turnId && !step.stopping) {
     step.stopping = cause;
@@ -49,16 +56,22 @@ export function stop(step: Step, turnId: string, cause: Stop): void {
   }
 }
 
+/** Stops the running turn and ends the waiting ones, each for its reason. */
+export function stopAll(step: Step, running: InterruptReason, waiting: InterruptReason): void {
+  if (step.session.turn) stop(step, step.session.turn.id, { status: "interrupted", reason: running });
+  endWaiting(step, waiting);
+}
+
 /** Ends every waiting turn. Their input stays in the log. */
 export function endWaiting(step: Step, reason: InterruptReason): void {
-  for (const turnId of step.session.queue) stop(step, turnId, { status: "interrupted", reason });
+  for (const { id } of step.session.queue) stop(step, id, { status: "interrupted", reason });
 }
 
 /** Closes whatever the running turn left open, and ends it. */
-export function endRunning(step: Step, outcome: Outcome): void {
+export function endRunning(step: Step, outcome: Outcome, keepApprovals: boolean): void {
   const { turn } = step.session;
   if (!turn) return;
-  withdrawApprovals(step, ({ turnId }) => turnId === turn.id);
+  if (!keepApprovals) withdrawApprovals(step, ({ turnId }) => turnId === turn.id);
   for (const { id: toolCallId, parentToolCallId } of turn.tools.toReversed()) {
     const parent = parentToolCallId && { parentToolCallId };
     step.record({ type: "tool.completed", turnId: turn.id, toolCallId, status: "interrupted", ...parent });

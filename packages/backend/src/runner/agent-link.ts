@@ -1,11 +1,9 @@
 import {
   type Connection,
   deferred,
-  type Driver,
   DroverError,
   type ErrorCode,
   onAbort,
-  type OpenOptions,
   type Outcome,
   type Part,
   type SessionListener,
@@ -13,6 +11,8 @@ import {
   type TurnContext,
 } from "@drover/core";
 import { AgentTurn } from "./agent-turn.ts";
+import type { Launch, Launched } from "./launch.ts";
+import type { Steering } from "./steering.ts";
 
 /** How long an agent has to end a cancelled turn before its process is stopped. */
 const cancelGraceMs = 5000;
@@ -22,8 +22,7 @@ const fatal: ReadonlySet<ErrorCode> = new Set(["agent_exited", "protocol", "too_
 
 /** What the link needs from its session. */
 export interface LinkOwner extends Omit<SessionListener, "agentTurn"> {
-  /** How to start the agent now. Throws if this host cannot. */
-  readonly launch: () => { driver: Driver; options: OpenOptions };
+  readonly launch: Launch;
   /** The process has gone, or the agent has begun a turn by itself, which `prompt` or `adopt` must now take over. */
   readonly onChange: () => void;
 }
@@ -31,7 +30,7 @@ export interface LinkOwner extends Omit<SessionListener, "agentTurn"> {
 /** A session's hold on its agent: at most one process at a time, started when it is needed. */
 export class AgentLink {
   readonly #owner: LinkOwner;
-  #live?: { connection: Promise<Connection>; giveUp: AbortController };
+  #live?: { launched: Promise<Launched>; connection: Promise<Connection>; giveUp: AbortController };
   #gone: Promise<unknown> = Promise.resolve();
   #agentTurns: AgentTurn[] = [];
   #closed = false;
@@ -53,7 +52,8 @@ export class AgentLink {
     if (this.#live) return this.#live.connection;
     if (this.#closed) return Promise.reject(new DroverError("agent_exited", "The session was closed."));
     const giveUp = new AbortController();
-    const live = { connection: this.#gone.then(() => this.#open(giveUp.signal)), giveUp };
+    const launched = this.#gone.then(() => this.#open(giveUp.signal));
+    const live = { launched, connection: launched.then(({ connection }) => connection), giveUp };
     this.#live = live;
     const forget = (): void => {
       if (this.#live === live) void this.release();
@@ -79,16 +79,23 @@ export class AgentLink {
   }
 
   /** Runs a turn. A turn that the agent began just before is reported as part of it, since turns never overlap. */
-  prompt(input: readonly Part[], turn: TurnContext): Promise<Outcome> {
+  prompt(input: readonly Part[], turn: TurnContext, steering: Steering): Promise<Outcome> {
     return this.#supervise(turn, async () => {
       const connection = await this.connect();
       while (this.hasAgentTurn) await this.#agentTurns.shift()!.adopt(turn);
-      return turn.signal.aborted ? { status: "interrupted" } : connection.prompt(input, turn);
+      if (turn.signal.aborted) return { status: "interrupted" };
+      const outcome = connection.prompt(input, turn);
+      steering.open(connection);
+      return outcome;
     });
   }
 
   /** Follows the turn that the agent began by itself. */
-  adopt(turn: TurnContext): Promise<Outcome> {
+  adopt(turn: TurnContext, steering: Steering): Promise<Outcome> {
+    this.#live?.connection.then(
+      (connection) => steering.open(connection),
+      () => {},
+    );
     return this.#supervise(turn, async () => this.#agentTurns.shift()?.adopt(turn) ?? { status: "interrupted" });
   }
 
@@ -99,7 +106,7 @@ export class AgentLink {
       this.#live = undefined;
       this.#agentTurns = [];
       live.giveUp.abort();
-      this.#gone = live.connection.then((connection) => connection.close()).catch(() => {});
+      this.#gone = live.launched.then(({ connection, cleanUp }) => connection.close().finally(cleanUp)).catch(() => {});
       this.#owner.onChange();
     }
     await this.#gone;
@@ -111,14 +118,13 @@ export class AgentLink {
     return this.release();
   }
 
-  #open(signal: AbortSignal): Promise<Connection> {
+  #open(signal: AbortSignal): Promise<Launched> {
     const { emit, approve, backPressure, launch, onChange } = this.#owner;
     const agentTurn: SessionListener["agentTurn"] = (run) => {
       this.#agentTurns.push(new AgentTurn(run));
       onChange();
     };
-    const { driver, options } = launch();
-    return driver.open({ ...options, signal, listener: { emit, approve, backPressure, agentTurn } });
+    return launch({ signal, listener: { emit, approve, backPressure, agentTurn } });
   }
 
   /** Bounds the wait for a cancelled turn, and retires a process that has broken down. */

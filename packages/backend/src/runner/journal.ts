@@ -1,4 +1,4 @@
-import { type Failure, type Lease, type SessionEvent, toFailure } from "@drover/core";
+import { DroverError, type Failure, type Keep, type Lease, type SessionEvent, toFailure } from "@drover/core";
 import { describe, type SessionState } from "../machine/state.ts";
 
 /** Reopening reads the events after the last checkpoint, so there are never many more than this. */
@@ -8,14 +8,22 @@ const eventsPerCheckpoint = 256;
 export class Journal {
   readonly #lease: Lease;
   readonly #onFailure: (failure: Failure) => void;
+  readonly #onStored?: (event: SessionEvent) => void;
+  #failure?: Failure;
   #batch?: { events: SessionEvent[]; state: SessionState };
   #stored = Promise.resolve(true);
   #unwritten = 0;
   #checkpointSeq = 0;
 
-  constructor(lease: Lease, onFailure: (failure: Failure) => void) {
+  constructor(
+    lease: Lease,
+    onStored: ((event: SessionEvent) => void) | undefined,
+    onFailure: (failure: Failure) => void,
+  ) {
     this.#lease = lease;
+    this.#onStored = onStored;
     this.#onFailure = onFailure;
+    void lease.lost.then((failure) => this.#fail(failure));
   }
 
   /**
@@ -27,7 +35,7 @@ export class Journal {
     if (!this.#batch) {
       this.#batch = { events: [], state };
       this.#unwritten += 1;
-      this.#stored = this.#stored.then((healthy) => this.#flush(healthy));
+      this.#stored = this.#stored.then(() => this.#flush());
     }
     this.#batch.events.push(...events);
     this.#batch.state = state;
@@ -39,17 +47,48 @@ export class Journal {
     return this.#unwritten > 1 ? this.#stored.then(() => {}) : undefined;
   }
 
-  async #flush(healthy: boolean): Promise<boolean> {
+  /** Resolves once all that was written is stored, and rejects if it cannot be. */
+  async stored(): Promise<void> {
+    if (!(await this.#stored)) throw DroverError.from(this.#failure!);
+  }
+
+  /** Drops old events, between two batches. */
+  trim(keep: Keep): Promise<number> {
+    const before = this.#stored;
+    const trimmed = before.then(() => this.#lease.trim(keep));
+    this.#stored = Promise.allSettled([trimmed]).then(() => before);
+    return trimmed;
+  }
+
+  /** Gives the session up. A lease that cannot be handed back lapses with the store's connection. */
+  async close(): Promise<void> {
+    await this.#stored;
+    this.#failure ??= { code: "store", message: "This host has given the session up." };
+    await this.#lease.release().catch(() => {});
+  }
+
+  #fail(failure: Failure): void {
+    if (this.#failure) return;
+    this.#failure = failure;
+    this.#onFailure(failure);
+  }
+
+  async #flush(): Promise<boolean> {
     const { events, state } = this.#batch!;
     this.#batch = undefined;
     try {
-      if (!healthy) return false;
+      if (this.#failure) return false;
       const due = !state.turn || state.seq - this.#checkpointSeq >= eventsPerCheckpoint || events.some(changesInfo);
       await this.#lease.append(events, due ? { info: describe(state), state } : undefined);
       if (due) this.#checkpointSeq = state.seq;
+      if (this.#onStored)
+        for (const event of events)
+          Promise.resolve(event)
+            .then(this.#onStored)
+            .catch(() => {});
       return true;
     } catch (error) {
-      this.#onFailure(toFailure(error, "store"));
+      this.#fail(toFailure(error, "store"));
       return false;
     } finally {
       this.#unwritten -= 1;
@@ -58,5 +97,5 @@ export class Journal {
 }
 
 function changesInfo({ type }: SessionEvent): boolean {
-  return /^(session|turn|approval|question|usage)/.test(type);
+  return /^(session|turn|steer|approval|question|usage)/.test(type);
 }

@@ -1,11 +1,27 @@
-import { DroverError, type StoreConnection } from "@drover/core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { deferred, DroverError, type Failure, type StoreConnection, toFailure } from "@drover/core";
 import type { HostConfig } from "../api/host-options.ts";
 import type { SessionState } from "../machine/state.ts";
 import { loadState, notFound } from "../reading/load-state.ts";
-import type { Unstored } from "./launch.ts";
+import { type Command, type CommandName, execute, type Reply, valueOf } from "./commands.ts";
+import { clearLeftovers, ownerOf, type Unstored } from "./launch.ts";
+import { Line } from "./line.ts";
 import { Runner } from "./runner.ts";
 
-/** The sessions that one host owns. It claims each when it is needed, and forgets it when its runner retires. */
+/** How a session that does not exist yet begins. */
+export interface Birth {
+  readonly state: () => Promise<SessionState>;
+  /** Set if we made the id up, so that no earlier host can have left anything. */
+  readonly isFresh: boolean;
+}
+
+/** What one process answers another. `leaving` means that the command did not run. */
+type Answer = { readonly value: unknown } | { readonly error: Failure } | { readonly leaving: true };
+
+/** How long an owner that is on its way out is given before it is asked again. */
+const handOverMs = 20;
+
+/** Gets each command to its session's owner. If a session has none, this host becomes it, until its runner retires. */
 export class Ownership {
   /** By session id. It outlasts a runner, so that an idle session can resume. */
   readonly unstored = new Map<string, Unstored>();
@@ -13,7 +29,7 @@ export class Ownership {
   readonly #config: HostConfig;
   readonly #store: StoreConnection;
   readonly #runners = new Map<string, Runner>();
-  readonly #lines = new Map<string, Promise<unknown>>();
+  readonly #lines = new Map<string, Line>();
   #closing?: Promise<void>;
 
   constructor(config: HostConfig, store: StoreConnection) {
@@ -21,77 +37,121 @@ export class Ownership {
     this.#store = store;
   }
 
+  /** Set once the host has begun to close. */
+  get closing(): Promise<void> | undefined {
+    return this.#closing;
+  }
+
   /** The session's runner, if this host has one now. */
   peek(sessionId: string): Runner | undefined {
     return this.#runners.get(sessionId);
   }
 
-  /**
-   * Runs `work` on the session's runner. Calls for one session run one at a time, in the order made.
-   *
-   * @param create - Gives the state of a session that does not exist yet. Without it, such a session is an error.
-   */
-  with<Value>(
+  /** Runs a command on the session's owner. Commands for one session run in the order given. */
+  async command<Name extends CommandName>(
     sessionId: string,
-    work: (runner: Runner) => Promise<Value>,
-    create?: () => Promise<SessionState>,
-  ): Promise<Value> {
-    const done = (this.#lines.get(sessionId) ?? Promise.resolve()).then(async () => {
-      let runner = this.#runners.get(sessionId);
-      if (runner?.retiring) await runner.retired;
-      if (!runner || runner.retiring) runner = await this.#claim(sessionId, create);
-      this.#assertOpen();
-      return work(runner);
+    name: Name,
+    args: Command<Name>["args"],
+  ): Promise<Reply<Name>> {
+    const command = { name, args };
+    return (await valueOf(await this.#reach(sessionId, (runner) => execute(runner, command), command))) as Reply<Name>;
+  }
+
+  /** Runs `here` if this host is or can become the session's owner. Else it sends `elsewhere`, and gives null. */
+  reach<Value>(
+    sessionId: string,
+    here: (runner: Runner) => Promise<Value>,
+    elsewhere: Command<"ping" | "send">,
+    birth?: Birth,
+  ): Promise<Value | null> {
+    return this.#reach(sessionId, here, elsewhere, birth) as Promise<Value | null>;
+  }
+
+  #reach(
+    sessionId: string,
+    here: (runner: Runner) => Promise<unknown>,
+    elsewhere: Command,
+    birth?: Birth,
+  ): Promise<unknown> {
+    return this.#inLine(sessionId, async () => {
+      for (;;) {
+        const runner = await this.#own(sessionId, birth);
+        const answer = runner ? await runner.attend(() => here(runner)) : await this.#ask(sessionId, elsewhere);
+        if (answer) return answer.value;
+      }
     });
-    const line: Promise<unknown> = done
-      .catch(() => {})
-      .then(() => this.#lines.get(sessionId) === line && this.#lines.delete(sessionId));
-    this.#lines.set(sessionId, line);
-    return done;
+  }
+
+  /** Closes what a dead owner left open. It does nothing if the session's owner lives. */
+  async recover(sessionId: string): Promise<void> {
+    if (this.#closing || this.#runners.has(sessionId) || this.#lines.has(sessionId)) return;
+    await this.#inLine(sessionId, () => this.#own(sessionId));
   }
 
   /** Closes every session that it owns, and takes no more. */
   close(): Promise<void> {
-    return (this.#closing ??= this.#closeAll());
+    const closeAll = (): Promise<unknown> => Promise.all([...this.#runners.values()].map((runner) => runner.close()));
+    const drained = (): Promise<unknown> => Promise.all([...this.#lines.values()].map((line) => line.join(() => {})));
+    // Twice, since a claim may be under way.
+    return (this.#closing ??= Promise.all([closeAll(), drained()])
+      .then(closeAll)
+      .then(() => {}));
   }
 
-  /** Like `with`, for work that stops something. If the host is closing, that does the job. */
-  async stopping<Value>(sessionId: string, work: (runner: Runner) => Promise<Value>): Promise<Value | void> {
-    return this.with(sessionId, work).catch((error: unknown) => this.#closing ?? Promise.reject(error));
+  #inLine<Value>(sessionId: string, work: () => Promise<Value>): Promise<Value> {
+    const line = this.#lines.get(sessionId) ?? new Line();
+    this.#lines.set(sessionId, line);
+    return line.join(work).finally(() => line.isEmpty && this.#lines.delete(sessionId));
   }
 
-  async #closeAll(): Promise<void> {
-    const closeAll = (): Promise<unknown> => Promise.allSettled([...this.#runners.values()].map(closeRunner));
-    await Promise.all([closeAll(), ...this.#lines.values()]);
-    // A claim that was under way has finished by now.
-    await closeAll();
-  }
+  async #own(sessionId: string, birth?: Birth): Promise<Runner | undefined> {
+    const known = this.#runners.get(sessionId);
+    if (known?.isLeaving) await known.retired;
+    if (this.#closing) throw new DroverError("invalid_options", "This host is closed. Create another to go on.");
+    if (known && !known.isLeaving) return known;
 
-  async #claim(sessionId: string, create?: () => Promise<SessionState>): Promise<Runner> {
-    this.#assertOpen();
-    const lease = await this.#store.claim(sessionId);
-    if (!lease) throw new DroverError("session_busy", `Session "${sessionId}" is in use by another host.`);
+    const born = deferred<Runner | undefined>();
+    const lease = await this.#store.claim(sessionId, async (command) => serve(await born.promise, command));
+    if (!lease) return undefined;
+    let runner: Runner;
     try {
-      const state = (await loadState(this.#store, sessionId)) ?? (await create?.());
+      if (!birth?.isFresh) await clearLeftovers(ownerOf(this.#store, sessionId));
+      const state = (await loadState(this.#store, sessionId)) ?? (await birth?.state());
       if (!state) throw notFound(sessionId);
-      const runner = new Runner(this.#config, lease, state);
-      runner.unstored = this.unstored.get(sessionId);
-      this.#runners.set(sessionId, runner);
-      void runner.retired.then(() => this.#runners.delete(sessionId));
-      return runner;
+      runner = new Runner({ config: this.#config, store: this.#store, lease }, state);
     } catch (error) {
+      born.resolve(undefined);
       await lease.release();
       throw error;
     }
+    runner.unstored = this.unstored.get(sessionId);
+    this.#runners.set(sessionId, runner);
+    void runner.retired.then(() => this.#runners.delete(sessionId));
+    born.resolve(runner);
+    await runner.hold(runner.submit({ type: "recover" }));
+    return this.#own(sessionId, birth);
   }
 
-  #assertOpen(): void {
-    if (this.#closing) throw new DroverError("invalid_options", "This host is closed. Create another to go on.");
+  /** Undefined if the command should be tried again. */
+  async #ask(sessionId: string, command: Command): Promise<{ value: unknown } | undefined> {
+    const asked = await this.#store.ask(sessionId, command);
+    // The other commands can run twice without harm. These two may have reached the agent.
+    if (asked.status === "lost" && (command.name === "steer" || command.name === "feed")) return { value: null };
+    // Another host wrote it, and the store's format version vouches for its shape.
+    const answer = asked.status === "answered" ? (asked.reply as Answer) : undefined;
+    if (answer && "error" in answer) throw DroverError.from(answer.error);
+    if (answer && "value" in answer) return answer;
+    await sleep(handOverMs);
+    return undefined;
   }
 }
 
-/** Ends the session's turns, and resolves once its processes are gone. */
-export async function closeRunner(runner: Runner): Promise<void> {
-  const stored = runner.retiring ? undefined : runner.submit({ type: "close" });
-  await Promise.allSettled([stored, runner.retired]);
+/** A host that only passes through, to recover a session, must not end up running another's turns. */
+async function serve(runner: Runner | undefined, command: unknown): Promise<Answer> {
+  try {
+    const done = runner?.isAtWork ? await runner.attend(() => execute(runner, command as Command), true) : undefined;
+    return done ? { value: await valueOf(done.value) } : { leaving: true };
+  } catch (error) {
+    return { error: toFailure(error, "store") };
+  }
 }
