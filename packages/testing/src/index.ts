@@ -16,3 +16,5 @@ export { type Call, defaultReply, type Reply, type Step } from "./model/steps.ts
 export type { ScriptedConnection, ScriptedPrompt } from "./scripted/connection.ts";
 export { type ScriptedDriver, scriptedDriver, type ScriptedDriverOptions } from "./scripted/driver.ts";
 export type { ScriptedTool, ScriptedTurn, TurnScript } from "./scripted/turn.ts";
+export type { SharedStore } from "./store/remote.ts";
+export { type StoreCase, storeConformance, type StoreTarget } from "./store/suite.ts";
