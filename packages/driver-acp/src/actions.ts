@@ -15,10 +15,18 @@ export function toAction(toolCall: Fields, toolCallId: string | undefined, cwd: 
     title: headline(textAt(toolCall, "title") || command || "Use a tool"),
     ...(command !== undefined && { command }),
     ...(paths && { paths }),
-    input: toolCall.rawInput ?? {},
+    input: inputOf(toolCall, kind),
     ...(toolCallId !== undefined && { toolCallId }),
   };
   return quirks.action?.(toolCall, action) ?? action;
+}
+
+/** All that defines the action, since a late grant goes by it. Some agents give no input, and none names the tool in it. */
+function inputOf(toolCall: Fields, kind: Action["kind"]): unknown {
+  const { rawInput, title, content } = toolCall;
+  if (kind === "command") return rawInput ?? {};
+  if (kind === "edit") return rawInput ?? { content };
+  return { tool: title, arguments: rawInput ?? content };
 }
 
 function commandIn(toolCall: Fields): string | undefined {

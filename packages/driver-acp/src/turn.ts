@@ -21,7 +21,7 @@ export class Turn {
   readonly #sessionId: string;
   readonly #stretch: Stretch;
   readonly #steers: Promise<unknown>[] = [];
-  readonly #over = deferred<"unknown">();
+  readonly #over = deferred<Outcome>();
   #isAnswered = false;
   /** What the turn ends as once it was told to stop. Agents call such a turn anything from `end_turn` to an error. */
   #verdict?: Outcome;
@@ -52,8 +52,8 @@ export class Turn {
     const waitMs = Math.max(profile.settleMs ?? 0, this.#lagMs);
     if (waitMs > 0) await within(waitMs, channel.closed);
     if (this.#steers.length > 0) await within(steerMs, Promise.all(this.#steers));
-    this.#over.resolve("unknown");
     const outcome = this.#verdict ?? this.#conclude(answer);
+    this.#over.resolve(outcome);
     if (outcome.status === "failed") this.#stretch.translator.discardIfIn(outcome.error.message);
     this.#stretch.end();
     return outcome;
@@ -72,7 +72,9 @@ export class Turn {
       (error: unknown) => (error instanceof Refusal && [-32601, -32602].includes(error.code) ? "rejected" : "unknown"),
     );
     this.#steers.push(delivery);
-    return Promise.race([delivery, this.#over.promise]);
+    const said = await Promise.race([delivery, this.#over.promise.then(() => "unknown" as const)]);
+    // An adapter says `injected` on taking the message, and drops it if the turn then ends early.
+    return said === "injected" && (await this.#over.promise).status !== "completed" ? "unknown" : said;
   }
 
   /** Tells the agent to stop, once. Unless it has already answered, the turn will end as `verdict`. */

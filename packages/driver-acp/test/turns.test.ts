@@ -216,6 +216,7 @@ test("only a verified version steers, and each delivery rests on the agent's wor
   expect(await connection.steer("injected")).toBe("rejected");
   const turn = prompt();
   const deliveries = ["injected", "promptRequired", "failed", "silence"].map((text) => connection.steer(text));
+  agent.update(chunk("Done"));
   end.resolve(endTurn);
   await turn;
   expect(await Promise.all(deliveries)).toEqual(["injected", "rejected", "unknown", "unknown"]);

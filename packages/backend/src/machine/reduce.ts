@@ -36,7 +36,8 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
         const { request, askedAt, turnId } = pending;
         return turnId === turn.id ? { request, askedAt, parked: park(turn, askedAt) } : pending;
       });
-      return { ...ended, ...idle, approvals, lastStatus: event.result.status };
+      const agent = state.agent?.resumable === false ? { ...state.agent, wasPrompted: true as const } : state.agent;
+      return { ...ended, ...idle, agent, approvals, lastStatus: event.result.status };
     }
     case "steer.requested":
       return { ...state, steers: [...state.steers, { id: event.steerId, turnId: event.turnId }] };

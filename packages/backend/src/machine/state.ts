@@ -22,7 +22,8 @@ interface SessionFacts {
   readonly updatedAt: string;
   readonly settings: SessionSettings;
   readonly title?: string;
-  readonly agent?: { readonly id: string; readonly resumable: boolean };
+  /** `wasPrompted` marks an id that a turn ran on, though the agent never confirmed a record of it. */
+  readonly agent?: { readonly id: string; readonly resumable: boolean; readonly wasPrompted?: true };
   /** The turns that wait, in order. Their input is in the log. */
   readonly queue: readonly { readonly id: string; readonly options: TurnOptions }[];
   /** The steers whose fate is not known yet. */

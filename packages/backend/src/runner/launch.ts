@@ -50,7 +50,7 @@ export function planLaunch(
   if (original !== undefined && !driver.fork) {
     throw new DroverError("unsupported", `The driver "${settings.driver}" cannot fork a conversation.`);
   }
-  const start = (more: OpenOptions): Promise<Connection> => {
+  const start = async (more: OpenOptions): Promise<Connection> => {
     const options = {
       cwd,
       access,
@@ -64,8 +64,18 @@ export function planLaunch(
       mcpServers,
       ...more,
     };
-    if (original !== undefined) return driver.fork!({ ...options, resume: original });
-    return driver.open({ ...options, ...(agent?.resumable && { resume: agent.id }) });
+    if (agent?.resumable) return driver.open({ ...options, resume: agent.id });
+    // An agent can write its record as it is being stopped, when no host is left to hear of it. So ask.
+    if (agent?.wasPrompted) {
+      try {
+        return await driver.open({ ...options, resume: agent.id });
+      } catch (error) {
+        if (!(error instanceof DroverError) || !["resume_failed", "unsupported"].includes(error.code)) throw error;
+        const message = "The agent has no record of the first turn, which was cut off. The conversation starts again.";
+        more.listener?.emit?.({ type: "notice", level: "warning", message });
+      }
+    }
+    return original === undefined ? driver.open(options) : driver.fork!({ ...options, resume: original });
   };
   return async (more) =>
     settings.exclusive
