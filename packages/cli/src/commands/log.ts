@@ -28,11 +28,13 @@ export async function logCommand(sessionId: string, flags: LogFlags, attach: boo
   return untilSignal(host, async (signal) => {
     const session = await host.session(sessionId);
     const done = async (): Promise<boolean> => !flags.stay && !hasWork(await session.info());
-    let { after } = flags;
+    // Following from beyond the end of the log would miss the end of the work.
+    const { after: skipped = 0 } = flags;
+    let after = Math.min(skipped, (await session.info()).lastSeq);
     const show = async ({ follow }: EventsOptions): Promise<void> => {
       for await (const event of session.events({ after, follow, signal })) {
         after = event.seq;
-        await view.show(event);
+        if (event.seq > skipped) await view.show(event);
         if (!follow) continue;
         if (event.type === "approval.requested") offer(event.request);
         if ((event.type === "turn.ended" || event.type === "approval.resolved") && (await done())) return;
@@ -41,11 +43,12 @@ export async function logCommand(sessionId: string, flags: LogFlags, attach: boo
 
     await show({ follow: false });
     (await session.approvals()).forEach(offer);
-    if (attach) {
+    if (attach && !signal.aborted) {
       if (!(await done())) await show({ follow: true });
       await show({ follow: false });
     }
     view.screen.endLine();
+    if (attach && signal.aborted && process.stderr.isTTY) process.stderr.write("\nDetached. The session goes on.\n");
     return exitCodes.completed;
   });
 }

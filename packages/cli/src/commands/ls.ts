@@ -1,5 +1,3 @@
-import { realpath } from "node:fs/promises";
-import { resolve } from "node:path";
 import { type SessionInfo, truncate } from "@drover/core";
 import { exitCodes } from "../exit-codes.ts";
 import type { HostFlags } from "../flags.ts";
@@ -24,8 +22,7 @@ export async function lsCommand(flags: LsFlags): Promise<number> {
   const { agent: driver, cwd, status, limit, cursor, json } = flags;
   const query = {
     driver,
-    // A session outlives its workspace, which may be gone.
-    cwd: cwd && (await realpath(cwd).catch(() => resolve(cwd))),
+    cwd,
     status,
     updatedAfter: ago(flags.since),
     updatedBefore: ago(flags.olderThan),
