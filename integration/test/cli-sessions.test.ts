@@ -38,6 +38,8 @@ test("a session is continued by run and chat, then listed, read and pruned", asy
   await drover(["ls"], { env: { XDG_STATE_HOME: join(home, "xdg") } });
   expect(existsSync(join(home, "xdg/drover/drover.db"))).toBe(true);
 
+  expect((await drover(["prune", "--max-bytes", "1"])).stdout).toMatch(/^dropped \d+ events$/);
+  expect((await drover(["log", "b"])).stdout).toMatch(/^drover: events 1 to \d+ are no longer stored/);
   expect((await drover(["prune", "--older-than", "1ms", "--dry-run"])).stdout).toContain("would delete b");
   expect(jsonLines(await drover(["prune", "--older-than", "1ms", "--json"]))[0].deleted.sort()).toEqual(["b", id]);
   expect((await drover(["ls", "--json"])).stdout).toBe("");

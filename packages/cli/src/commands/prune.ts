@@ -21,6 +21,7 @@ export async function pruneCommand(flags: PruneFlags): Promise<number> {
   const pruned = await withHost(flags, (host) => host.prune({ olderThanMs, retention, dryRun }));
 
   const lines = pruned.deleted.map((id) => `${dryRun ? "would delete" : "deleted"} ${id}`);
-  if (pruned.droppedEvents > 0) lines.push(`${dryRun ? "would drop" : "dropped"} ${pruned.droppedEvents} events`);
+  if (pruned.droppedEvents > 0) lines.push(`dropped ${pruned.droppedEvents} events`);
+  if (dryRun && retention) lines.push("would drop any events beyond the limit; a dry run does not count them");
   return report(flags, pruned, lines.join("\n") || "nothing to remove");
 }
