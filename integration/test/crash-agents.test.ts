@@ -53,7 +53,7 @@ describe.each([
   test("F33 F34 F35: a conversation survives kills while opening, thinking, streaming and running a tool", async () => {
     const { model, space, home, host, crash, finish } = await rig("full");
     const nap = `sleep 600.${process.pid}4`;
-    model.on("Ponder", { text: "Never sent.", hold: never });
+    model.on(/Begin$|Ponder/, { text: "Never sent.", hold: never });
     model.on("Recite", { text: "The first piece of this reply is all that arrives.", pause: never });
     model.on("Toil", { shell: `echo once >> runs.txt; (setsid ${nap} >/dev/null 2>&1 &); ${nap}` });
     const agentIsUp = async () =>
@@ -63,6 +63,8 @@ describe.each([
 
     const deaths = [
       await crash([], () => expect.poll(agentIsUp, { timeout: 60_000 }).toBe(true)),
+      // The agent may or may not have a record of its first turn by now. The next host must go on either way.
+      await crash(["Begin"], (owner) => owner.shows("turn.started")),
       await crash(["The word is okapi", "Ponder"], () => model.received("Ponder")),
       await crash(["Recite"], (owner) => owner.shows("text.delta")),
       await crash(["Toil", "Wait in line"], async (owner) => {
@@ -75,6 +77,7 @@ describe.each([
       }),
     ];
     expect(deaths.slice(1)).toMatchObject([
+      { running: ["Begin"] },
       { running: ["Ponder"] },
       { running: ["Recite"], messages: [expect.any(String)] },
       { running: ["Toil"], tools: [expect.any(String)], queued: ["Wait in line"] },
