@@ -12,7 +12,9 @@ const { site, count, release }: { site: Site; count: number; release: boolean } 
 // `process.getActiveResourcesInfo` would miss a timer that does not keep the process alive.
 const timers = new Set<number>();
 createHook({
-  init: (id, type) => void (type === "Timeout" && timers.add(id)),
+  init: (id, type) => {
+    if (type === "Timeout") timers.add(id);
+  },
   destroy: (id) => void timers.delete(id),
 }).enable();
 

@@ -37,7 +37,7 @@ test.each([
   ["another database", async (path) => sql(path, "CREATE TABLE sessions (a)"), /not a Drover store/],
   [
     "another database in WAL mode",
-    (path) => sql(path, "PRAGMA journal_mode = WAL; CREATE TABLE t (a)"),
+    async (path) => sql(path, "PRAGMA journal_mode = WAL; CREATE TABLE t (a)"),
     /not a Drover/,
   ],
   [
