@@ -215,3 +215,17 @@ test("a host's retention applies when a session is released", async () => {
   await session.release();
   expect((await collect(session.events()))[0].type).toBe("gap");
 });
+
+test("a follower that retention or a prune overtakes gets a gap, and ends", async () => {
+  const first = await setup("OK.", { host: { retention: { maxBytes: 0 } }, open: { keepAlive: false } });
+  const same = await (await secondHost(first)).session(first.session.id);
+  const events = same.events({ follow: true })[Symbol.asyncIterator]();
+  await events.next();
+  await resultOf(first.session, "a");
+  await first.session.release();
+  const rest = collect({ [Symbol.asyncIterator]: () => events });
+  const turnless = await eventOf(same, "gap");
+  await first.host.prune({ olderThanMs: 0 });
+  expect(turnless.from).toBe(1);
+  expect((await rest).map(({ type }) => type)).not.toContain("turn.ended");
+});

@@ -10,4 +10,4 @@ export { capture, type Captured, type CaptureSpec } from "./program/capture.ts";
 export { checkProgram, type Findings, type Program, type RunProgram } from "./program/check.ts";
 export { installProgram } from "./program/install.ts";
 export { lineage } from "./launch/lineage.ts";
-export { takeLock } from "./lock.ts";
+export { takeMachineLock } from "./lock.ts";

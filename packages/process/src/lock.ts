@@ -10,7 +10,7 @@ import { requireSupportedPlatform } from "./platform.ts";
  * Takes a lock that the kernel holds for this process, so that a crash frees it at once. Gives the function that frees
  * it, or undefined if it is taken. On Linux it spans one network namespace, and on macOS one user.
  */
-export async function takeLock(name: string): Promise<(() => Promise<void>) | undefined> {
+export async function takeMachineLock(name: string): Promise<(() => Promise<void>) | undefined> {
   requireSupportedPlatform();
   const key = `drover-${createHash("sha256").update(name).digest("hex")}`;
   try {

@@ -42,12 +42,11 @@ const listOptionsSchema = z.strictObject({
 });
 
 /** One page of sessions. Any whose host has died is recovered first, so that none is listed as running for ever. */
-export async function listSessions(
-  { reader }: HostParts,
-  scope: Scope,
-  options: ListOptions = {},
-): Promise<SessionPage> {
+export async function listSessions(host: HostParts, scope: Scope, options: ListOptions = {}): Promise<SessionPage> {
   const { cursor, limit, cwd, ...filters } = parseOptions(listOptionsSchema, options, "list()");
+  const { reader } = host;
+  // Such a filter would pass over a session that only looks busy.
+  if (filters.status?.includes("idle") && cursor === undefined) await recoverAll(host, scope);
   const query = {
     ...filters,
     ...scope,
@@ -64,6 +63,25 @@ export async function listSessions(
   const sessions = current.filter((info) => filters.status?.includes(info.status) ?? true);
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return last ? { sessions, cursor: Buffer.from(`${last.updatedAt} ${last.id}`).toString("base64url") } : { sessions };
+}
+
+/** Recovers every session whose host has died. */
+export async function recoverAll(host: HostParts, scope: Scope): Promise<void> {
+  for await (const { id } of everySession(host, { ...scope, status: ["running", "waiting"] }))
+    await host.reader.current(id);
+}
+
+/** All sessions that match, a page at a time. */
+export async function* everySession(
+  { reader }: HostParts,
+  query: Omit<SessionQuery, "limit">,
+): AsyncGenerator<SessionInfo> {
+  let after: SessionInfo | undefined;
+  do {
+    const page = await reader.query((store) => store.list({ ...query, after, limit: 500 }));
+    yield* page;
+    after = page.at(-1);
+  } while (after);
 }
 
 function placeOf(cursor: string): SessionQuery["after"] {

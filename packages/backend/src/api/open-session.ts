@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { DroverError, parseOptions, type SessionSettings } from "@drover/core";
+import { deferred, DroverError, onAbort, parseOptions, type SessionSettings } from "@drover/core";
 import { type SessionState, unborn } from "../machine/state.ts";
 import { driverNamed, type Unstored } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
@@ -18,6 +18,9 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
   const { config, ownership, reader } = host;
   const checked = parseOptions(sessionOptionsSchema, given, "open()");
   const { id = randomUUID(), resume, signal } = checked;
+  if (id.startsWith("process:") && !origin.unstored?.driver) {
+    throw new DroverError("invalid_options", 'Ids that start with "process:" are kept for managed processes.');
+  }
   if (checked.driver !== undefined && !origin.unstored?.driver) driverNamed(config.drivers, checked.driver);
 
   const settingsOver = async (state?: SessionState): Promise<SessionSettings> => {
@@ -30,7 +33,10 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
   const busy = (): DroverError =>
     new DroverError("session_busy", `Session "${id}" cannot change its settings while it is in use.`);
 
+  let isHere = false;
   const here = async (runner: Runner): Promise<true> => {
+    signal?.throwIfAborted();
+    isHere = true;
     const settings = await settingsOver(runner.state);
     const before = runner.state;
     const inherited = runner.unstored ?? origin.unstored;
@@ -48,7 +54,11 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
   };
 
   const birth = { state: async () => unborn(id, await settingsOver()), isFresh: checked.id === undefined };
-  if (await ownership.reach(id, here, { name: "ping", args: {} }, birth)) return id;
+  const givenUp = deferred<never>();
+  // Once `here` runs, it hears the signal itself, and first waits for the agent to go.
+  const unlisten = onAbort(signal, () => isHere || givenUp.reject(signal?.reason));
+  const reached = ownership.reach(id, here, { name: "ping", args: {} }, birth);
+  if (await Promise.race([reached, givenUp.promise]).finally(unlisten)) return id;
 
   // Another host has the agent up, and takes this handle's commands.
   const theirs = await reader.state(id);

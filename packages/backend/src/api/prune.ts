@@ -1,7 +1,7 @@
 import { DroverError, parseOptions, type SessionInfo } from "@drover/core";
 import { z } from "zod";
 import type { HostParts } from "./host-parts.ts";
-import type { Scope } from "./list.ts";
+import { everySession, recoverAll, type Scope } from "./list.ts";
 import { ago, keepFor, type Retention, retentionSchema } from "./retention.ts";
 
 /** What `host.prune` takes. It never touches a session that is running or waiting for an answer. */
@@ -36,6 +36,7 @@ export async function pruneSessions(host: HostParts, scope: Scope, options: Prun
   if (olderThanMs === undefined && !retention) {
     throw new DroverError("invalid_options", "prune() needs olderThanMs or retention: nothing is deleted by default.");
   }
+  await recoverAll(host, scope);
   const cutOff = olderThanMs === undefined ? "" : ago(olderThanMs);
   const keep = retention && !dryRun ? keepFor(retention) : undefined;
   const deleted: string[] = [];
@@ -45,29 +46,19 @@ export async function pruneSessions(host: HostParts, scope: Scope, options: Prun
     if (updatedAt > cutOff && !keep) return;
     const runner = host.ownership.peek(id);
     if (runner && !runner.isAtWork) await runner.release();
-    const lease = await host.store.claim(id, async () => ({ leaving: true }));
-    if (!lease) {
-      if (keep) droppedEvents += await host.ownership.command(id, "trim", keep);
-      return;
-    }
-    try {
+    const dropped = await host.ownership.borrow(id, async (lease) => {
       // It may have changed since it was listed.
       const now = (await host.store.checkpoint(id))?.info;
-      if (!now || !atRest.includes(now.status)) return;
-      if (now.updatedAt <= cutOff) {
-        if (!dryRun) await lease.delete().then(() => host.ownership.unstored.delete(id));
-        deleted.push(id);
-      } else if (keep) droppedEvents += await lease.trim(keep);
-    } finally {
-      await lease.release();
-    }
+      if (!now || !atRest.includes(now.status)) return 0;
+      if (now.updatedAt > cutOff) return keep ? lease.trim(keep) : 0;
+      if (!dryRun) await lease.delete().then(() => host.ownership.unstored.delete(id));
+      deleted.push(id);
+      return 0;
+    });
+    droppedEvents += dropped ?? (keep ? await host.ownership.command(id, "trim", keep) : 0);
   };
 
-  for (let after: SessionInfo | undefined, more = true; more;) {
-    const page = await host.store.list({ ...scope, status: atRest, after, limit: 500 });
-    for (const info of page) await prune(info);
-    [after, more] = [page.at(-1), page.length > 0];
-  }
+  for await (const info of everySession(host, { ...scope, status: atRest })) await prune(info);
   return { deleted, droppedEvents };
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { DroverError, limitsSchema, onAbort, parseOptions, toParts } from "@drover/core";
 import { z } from "zod";
+import { eventsOptionsSchema } from "../reading/log-reader.ts";
 import { sendTurn } from "../runner/send-turn.ts";
 import type { HostParts } from "./host-parts.ts";
 import { idSchema } from "./open-options.ts";
@@ -16,12 +17,6 @@ export const sendOptionsSchema = z.strictObject({
   signal: z.instanceof(AbortSignal).optional(),
 });
 
-const eventsOptionsSchema = z.strictObject({
-  after: z.int().nonnegative().optional(),
-  follow: z.boolean().optional(),
-  signal: z.instanceof(AbortSignal).optional(),
-});
-
 /** A handle on a session that exists. */
 export function sessionHandle(host: HostParts, id: string): Session {
   const { config, reader, ownership } = host;
@@ -34,11 +29,11 @@ export function sessionHandle(host: HostParts, id: string): Session {
   const unlessHostCloses = (error: unknown): Promise<void> => ownership.closing ?? Promise.reject(error);
 
   const shut = async (): Promise<void> => {
-    const after = await ownership.command(id, "close", {});
+    // Asking again waits until another host has let go, and finishes the job if that host died meanwhile.
+    do await ownership.command(id, "close", {});
+    while (!ownership.peek(id) && (await reader.state(id)).phase !== "closed");
     ownership.unstored.delete(id);
-    const runner = ownership.peek(id);
-    if (runner) return runner.retired;
-    for await (const { type } of reader.events(id, { after, follow: true })) if (type === "session.closed") return;
+    await ownership.peek(id)?.retired;
   };
   const close = (): Promise<void> => (closing ??= shut().catch(unlessHostCloses));
 
@@ -81,7 +76,7 @@ export function sessionHandle(host: HostParts, id: string): Session {
     async decide(approvalId, given) {
       assertOpen();
       const decision = parseOptions(z.enum(["allow", "deny"]), given, "decide()");
-      const turnId = await ownership.command(id, "decide", { approvalId, decision });
+      const turnId = await ownership.command(id, "decide", { approvalId, decision, turnId: randomUUID() });
       return turnId === null ? undefined : turnHandle(host, id, turnId);
     },
     events: (options = {}) => reader.events(id, parseOptions(eventsOptionsSchema, options, "events()")),

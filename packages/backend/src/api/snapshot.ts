@@ -1,4 +1,4 @@
-import { agentSettingsSchema, DroverError, parseOptions, type SessionEvent } from "@drover/core";
+import { agentSettingsSchema, DroverError, parseOptions, type SessionEvent, toFailure } from "@drover/core";
 import { z } from "zod";
 import { reduce } from "../machine/reduce.ts";
 import { describe, type SessionState, unborn } from "../machine/state.ts";
@@ -13,7 +13,9 @@ export interface Snapshot {
   readonly events: readonly SessionEvent[];
 }
 
-const list = z.array(z.unknown());
+const named = z.looseObject({ id: z.string() });
+const list = z.array(named);
+const options = z.looseObject({});
 const snapshotSchema = z.object({
   format: z.literal(1, "this version of Drover reads format 1"),
   state: z.looseObject({
@@ -21,8 +23,9 @@ const snapshotSchema = z.object({
     seq: z.int().positive(),
     phase: z.enum(["idle", "running", "closed"]),
     settings: z.looseObject({ driver: z.string(), cwd: z.string(), access: agentSettingsSchema.shape.access.unwrap() }),
-    queue: list,
-    approvals: list,
+    turn: named.extend({ options, said: z.array(z.unknown()), tools: list, denied: list }).optional(),
+    queue: z.array(named.extend({ options })),
+    approvals: z.array(z.looseObject({ request: named, askedAt: z.string() })),
     steers: list,
   }),
   events: z.array(z.looseObject({ seq: z.int(), at: z.string(), sessionId: z.string(), type: z.string() })),
@@ -43,7 +46,7 @@ export async function takeSnapshot({ reader }: HostParts, sessionId: string): Pr
 }
 
 /** Writes a snapshot into the store, and gives its session's id. It never overwrites a session. */
-export async function restoreSnapshot({ store }: HostParts, snapshot: Snapshot): Promise<string> {
+export async function restoreSnapshot({ store, ownership }: HostParts, snapshot: Snapshot): Promise<string> {
   parseOptions(snapshotSchema, snapshot, "restore()");
   const state = snapshot.state as SessionState;
   const { id, seq, updatedAt: at, settings } = state;
@@ -54,11 +57,8 @@ export async function restoreSnapshot({ store }: HostParts, snapshot: Snapshot):
     throw new DroverError("invalid_options", "restore(): the snapshot's events are incomplete or out of order.");
   }
 
-  const exists = new DroverError("invalid_options", `Session "${id}" already exists in this store.`);
-  const lease = await store.claim(id, async () => ({ leaving: true }));
-  if (!lease) throw exists;
-  try {
-    if (await store.checkpoint(id)) throw exists;
+  const restored = await ownership.borrow(id, async (lease) => {
+    if (await store.checkpoint(id)) return false;
     let sofar = unborn(id, settings);
     try {
       for (let start = 0; start < events.length; start += eventsPerAppend) {
@@ -66,12 +66,12 @@ export async function restoreSnapshot({ store }: HostParts, snapshot: Snapshot):
         sofar = batch.at(-1)?.seq === seq ? state : batch.reduce(reduce, sofar);
         await lease.append(batch, { info: describe(sofar), state: sofar });
       }
+      return true;
     } catch (error) {
       await lease.delete();
-      throw error;
+      throw DroverError.from(toFailure(error, "invalid_options"));
     }
-  } finally {
-    await lease.release();
-  }
+  });
+  if (!restored) throw new DroverError("invalid_options", `Session "${id}" already exists in this store.`);
   return id;
 }

@@ -48,14 +48,6 @@ export function turnHandle(
       const late = new AbortController();
       return reader.result(sessionId, id, late.signal).finally(startTimer(timeoutMs, () => late.abort()));
     },
-    async *[Symbol.asyncIterator]() {
-      const span = await reader.query((store) => store.findTurn(sessionId, id));
-      const after = (span?.queuedSeq ?? 1) - 1;
-      const follow = span !== undefined && span.endedSeq === undefined;
-      for await (const event of reader.events(sessionId, { after, follow }, here)) {
-        if (event.turnId === id || event.type === "gap") yield event;
-        if ((event.turnId === id && event.type === "turn.ended") || event.seq >= (span?.endedSeq ?? Infinity)) return;
-      }
-    },
+    [Symbol.asyncIterator]: () => reader.turnEvents(sessionId, id, { follow: true }, here),
   };
 }

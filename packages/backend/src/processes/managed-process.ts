@@ -1,7 +1,8 @@
-import { DroverError, toParts, type TurnResult } from "@drover/core";
+import { DroverError, parseOptions, toParts, type TurnResult } from "@drover/core";
 import type { HostParts } from "../api/host-parts.ts";
 import { turnHandle } from "../api/turn.ts";
-import type { EventsOptions } from "../reading/log-reader.ts";
+import { type EventsOptions, eventsOptionsSchema } from "../reading/log-reader.ts";
+import { Line } from "../runner/line.ts";
 
 /** One run of an executable. Like a session's, the handle works from any process that has the store. */
 export interface ManagedProcess {
@@ -42,9 +43,10 @@ export function processHandle(host: HostParts, id: string): ManagedProcess {
   const sessionId = sessionIdOf(id);
   const turn = turnHandle(host, sessionId, runId);
 
+  const writes = new Line();
   const feed = async (text: string, end: boolean): Promise<void> => {
     const input = toParts([{ type: "native", message: { text, end } }], host.config.maxInputBytes);
-    if (await host.ownership.command(sessionId, "feed", { input })) return;
+    if (await writes.join(() => host.ownership.command(sessionId, "feed", { input }))) return;
     if (text !== "") throw new DroverError("agent_exited", `The process "${id}" takes no more input.`);
   };
 
@@ -64,9 +66,11 @@ export function processHandle(host: HostParts, id: string): ManagedProcess {
     write: (text) => feed(text, false),
     end: (text = "") => feed(text, true),
     async *output(options = {}) {
-      const { endedSeq } = (await host.reader.query((store) => store.findTurn(sessionId, runId))) ?? {};
-      for await (const event of host.reader.events(sessionId, endedSeq ? { ...options, follow: false } : options)) {
-        if (event.type === "turn.ended") return;
+      for await (const event of host.reader.turnEvents(
+        sessionId,
+        runId,
+        parseOptions(eventsOptionsSchema, options, "output()"),
+      )) {
         if (event.type === "gap") yield { seq: event.seq, stream: "gap", text: "" };
         if (event.type !== "tool.output.delta") continue;
         yield { seq: event.seq, stream: event.toolCallId === "stderr" ? "stderr" : "stdout", text: event.text };

@@ -37,12 +37,14 @@ export function processDriver({ command, args = [], ...options }: ProcessSpec): 
       closed: closed.promise,
       async prompt(_input, turn) {
         const { emit, signal } = prepareTurn(listener, turn);
+        const decoders = { stdout: new TextDecoder(), stderr: new TextDecoder() };
+        const pass = (toolCallId: "stdout" | "stderr", chunk?: Buffer): void => {
+          const text = decoders[toolCallId].decode(chunk, { stream: chunk !== undefined });
+          if (text !== "") emit({ type: "tool.output.delta", toolCallId, text });
+        };
         const report =
-          (toolCallId: string, decoder = new TextDecoder()): Sink =>
-          (chunk) => {
-            emit({ type: "tool.output.delta", toolCallId, text: decoder.decode(chunk, { stream: true }) });
-            return listener.backPressure();
-          };
+          (stream: "stdout" | "stderr"): Sink =>
+          (chunk) => (pass(stream, chunk), listener.backPressure());
         const { launcher, killGraceMs } = options;
         const env = buildEnvironment(options, []);
         started = supervise({
@@ -60,6 +62,7 @@ export function processDriver({ command, args = [], ...options }: ProcessSpec): 
         for (const name of streams) emit({ type: "tool.started", toolCallId: name, name, kind: "command" });
 
         const exit = await child.exited.finally(onAbort(signal, () => void child.terminate()));
+        for (const stream of streams) pass(stream);
         const status = exit.code === 0 ? "completed" : "failed";
         for (const toolCallId of streams)
           emit({ type: "tool.completed", toolCallId, status, exitCode: exit.code ?? undefined });
@@ -88,4 +91,4 @@ export function processDriver({ command, args = [], ...options }: ProcessSpec): 
   return { id: processDriverName, open };
 }
 
-const streams = ["stdout", "stderr"];
+const streams = ["stdout", "stderr"] as const;

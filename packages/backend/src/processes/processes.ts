@@ -62,11 +62,14 @@ export function managedProcesses(host: HostParts): Processes {
   return {
     async start(options) {
       const { id = randomUUID(), cwd, limits, ...spec } = parseOptions(optionsSchema, options, "processes.start()");
-      if (await exists(id)) return processHandle(host, id);
-      const settings = { ...scope, id: sessionIdOf(id), cwd, access: "full", keepAlive: false } as const;
-      await openSession(host, settings, { unstored: { driver: processDriver(spec) } });
-      for await (const event of await sessionHandle(host, settings.id).send(spec.command, { id: runId, limits })) {
-        if (event.type === "tool.started") break;
+      const sessionId = sessionIdOf(id);
+      if (!(await exists(id))) {
+        const settings = { ...scope, id: sessionId, cwd, access: "full", keepAlive: false } as const;
+        await openSession(host, settings, { unstored: { driver: processDriver(spec) } });
+        await sessionHandle(host, sessionId).send(spec.command, { id: runId, limits });
+      }
+      for await (const event of host.reader.turnEvents(sessionId, runId, { follow: true })) {
+        if (event.type === "tool.started" || event.type === "gap") break;
         if (event.type === "turn.ended" && event.result.error) throw DroverError.from(event.result.error);
       }
       return processHandle(host, id);
@@ -77,9 +80,11 @@ export function managedProcesses(host: HostParts): Processes {
     },
     async list(options) {
       const { sessions, cursor } = await listSessions(host, scope, options);
-      const processes = sessions.map(({ id, title, cwd, createdAt, updatedAt, lastStatus }): ProcessInfo => {
-        return { id: idOf(id), command: title, cwd, createdAt, updatedAt, status: lastStatus ?? "running" };
-      });
+      const processes = sessions
+        .filter(({ title }) => title !== undefined)
+        .map(({ id, title, cwd, createdAt, updatedAt, lastStatus }): ProcessInfo => {
+          return { id: idOf(id), command: title, cwd, createdAt, updatedAt, status: lastStatus ?? "running" };
+        });
       return { processes, ...(cursor && { cursor }) };
     },
     async prune(options) {

@@ -1,15 +1,16 @@
 import {
-  deferred,
   DroverError,
-  onAbort,
   type SessionEvent,
   type SessionInfo,
   type Store,
   type StoreConnection,
   type TurnResult,
+  type TurnSpan,
 } from "@drover/core";
+import { z } from "zod";
 import { describe, isUnsettled, type SessionState } from "../machine/state.ts";
 import { loadState, notFound } from "./load-state.ts";
+import { News } from "./news.ts";
 
 /** Which events to read. */
 export interface EventsOptions {
@@ -21,8 +22,12 @@ export interface EventsOptions {
   readonly signal?: AbortSignal;
 }
 
-/** A dead owner says nothing, so those who wait for a session look this often whether it still has one. */
-const ownerCheckMs = 500;
+/** Checks `EventsOptions`. */
+export const eventsOptionsSchema = z.strictObject({
+  after: z.int().nonnegative().optional(),
+  follow: z.boolean().optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+});
 
 /**
  * A host's reading side. Every reader pulls from the store by cursor, so a slow one costs no memory and delays nobody,
@@ -31,7 +36,7 @@ const ownerCheckMs = 500;
 export class LogReader {
   readonly #store: Store;
   readonly #recover: (sessionId: string) => Promise<void>;
-  readonly #watched = new Map<string, { readonly wakers: Set<() => void>; readonly stop: () => void }>();
+  readonly #news: News;
   #connection?: StoreConnection;
 
   /** @param recover - Closes what a session's dead owner left open, and does nothing if its owner lives. */
@@ -39,6 +44,7 @@ export class LogReader {
     this.#store = store;
     this.#connection = connection;
     this.#recover = recover;
+    this.#news = new News(connection, (sessionId) => this.info(sessionId));
   }
 
   /** Runs a query. After the host has closed, a reader that lags behind gets a connection for just that long. */
@@ -71,14 +77,18 @@ export class LogReader {
   /** @param until - Once this resolves, stop following and end at the last stored event. */
   async *events(sessionId: string, options: EventsOptions, until?: Promise<unknown>): AsyncGenerator<SessionEvent> {
     let { after: cursor = 0, follow = false } = options;
-    const news = this.#listen(sessionId, options);
+    const news = this.#news.listen(sessionId, options);
     void until?.then(() => ((follow = false), news.wake()));
     try {
-      const known = (await this.query((store) => store.checkpoint(sessionId)))?.info;
+      let known = (await this.query((store) => store.checkpoint(sessionId)))?.info;
       if (!known) throw notFound(sessionId);
       let closed = known.status === "closed" && cursor >= known.lastSeq;
       while (!options.signal?.aborted) {
         const more = news.next();
+        const seen = news.seen();
+        if (seen === "deleted") return;
+        // Retention can drop events before we get to them, which only the session's own count then shows.
+        if (seen && seen.lastSeq > known.lastSeq) known = seen;
         const last = !follow || closed || !this.#connection;
         const page = await this.query((store) => store.read(sessionId, cursor));
         const dropped = page[0] ? page[0].seq - 1 : known.lastSeq;
@@ -102,9 +112,27 @@ export class LogReader {
     }
   }
 
+  /** One turn's events, and any gaps among them. It ends with the turn. */
+  async *turnEvents(
+    sessionId: string,
+    turnId: string,
+    options: EventsOptions,
+    until?: Promise<unknown>,
+  ): AsyncGenerator<SessionEvent> {
+    const find = (): Promise<TurnSpan | undefined> => this.query((store) => store.findTurn(sessionId, turnId));
+    let span = await find();
+    const after = Math.max(options.after ?? 0, (span?.queuedSeq ?? 1) - 1);
+    const follow = options.follow && span !== undefined && span.endedSeq === undefined;
+    for await (const event of this.events(sessionId, { ...options, after, follow }, until)) {
+      if (event.turnId === turnId || event.type === "gap") yield event;
+      if (event.type === "gap") span = await find();
+      if ((event.turnId === turnId && event.type === "turn.ended") || event.seq >= (span?.endedSeq ?? Infinity)) return;
+    }
+  }
+
   /** Waits for a turn's result, wherever it runs. Undefined if `signal` aborts first. */
   async result(sessionId: string, turnId: string, signal?: AbortSignal): Promise<TurnResult | undefined> {
-    const news = this.#listen(sessionId, { follow: true, signal });
+    const news = this.#news.listen(sessionId, { follow: true, signal });
     try {
       for (;;) {
         const more = news.next();
@@ -130,39 +158,7 @@ export class LogReader {
   async close(): Promise<void> {
     const connection = this.#connection;
     this.#connection = undefined;
-    for (const { wakers, stop } of this.#watched.values()) {
-      stop();
-      for (const wake of wakers) wake();
-    }
-    this.#watched.clear();
+    this.#news.close();
     await connection?.close();
-  }
-
-  /** `next()` resolves at the first news after it was called. */
-  #listen(sessionId: string, { follow, signal }: EventsOptions): { next(): Promise<void>; wake(): void; stop(): void } {
-    let news = deferred();
-    const wake = (): void => news.resolve();
-    const unlisten = onAbort(signal, wake);
-    const unwatch = follow ? this.#watch(sessionId, wake) : undefined;
-    return { next: () => (news = deferred()).promise, wake, stop: () => (unlisten(), unwatch?.()) };
-  }
-
-  /** All who wait for one session share one watch. */
-  #watch(sessionId: string, wake: () => void): (() => void) | undefined {
-    if (!this.#connection) return undefined;
-    let watch = this.#watched.get(sessionId);
-    if (!watch) {
-      const wakers = new Set<() => void>();
-      const unwatch = this.#connection.watch(sessionId, () => wakers.forEach((each) => each()));
-      // If this fails, the next look tries again.
-      const timer = setInterval(() => void this.current(sessionId).catch(() => {}), ownerCheckMs).unref();
-      watch = { wakers, stop: () => (unwatch(), clearInterval(timer)) };
-      this.#watched.set(sessionId, watch);
-    }
-    const { wakers, stop } = watch;
-    wakers.add(wake);
-    return () => {
-      if (wakers.delete(wake) && wakers.size === 0 && this.#watched.delete(sessionId)) stop();
-    };
   }
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { type Decision, DroverError, type Keep, type Message, type Part } from "@drover/core";
 import { readTranscript } from "../reading/transcript.ts";
 import type { Runner } from "./runner.ts";
@@ -28,13 +27,17 @@ export const commands = {
   },
 
   /** Gives the turn that goes on. */
-  async decide(runner: Runner, verdict: { approvalId: string; decision: Decision }): Promise<string | null> {
-    const pending = runner.state.approvals.find(({ request }) => request.id === verdict.approvalId);
-    // Before the decision is used up.
-    if (pending?.parked) runner.assertCanLaunch();
-    const turnId = randomUUID();
-    await runner.submit({ type: "decide", ...verdict, turnId });
-    return pending?.parked ? turnId : (pending?.turnId ?? null);
+  async decide(
+    runner: Runner,
+    verdict: { approvalId: string; decision: Decision; turnId: string },
+  ): Promise<string | null> {
+    const { id, approvals, phase } = runner.state;
+    const pending = approvals.find(({ request }) => request.id === verdict.approvalId);
+    if (!pending && (await runner.store.findTurn(id, verdict.turnId))) return verdict.turnId;
+    // If the agent cannot start, the request must still be open for another try.
+    if (pending?.parked && phase !== "running") await runner.open(runner.state, runner.unstored);
+    await runner.submit({ type: "decide", ...verdict });
+    return pending?.parked ? verdict.turnId : (pending?.turnId ?? null);
   },
 
   async cancel(runner: Runner, { turnId }: { turnId: string }): Promise<null> {
@@ -49,12 +52,8 @@ export const commands = {
     return running;
   },
 
-  /** Gives the number after which `session.closed` will come. */
-  async close(runner: Runner, _nothing: object): Promise<number> {
-    const { seq } = runner.state;
-    await runner.submit({ type: "close", by: "session" });
-    return seq;
-  },
+  close: (runner: Runner, _nothing: object): Promise<null> =>
+    runner.submit({ type: "close", by: "session" }).then(() => null),
 
   async history(runner: Runner, _nothing: object): Promise<{ later: Promise<readonly Message[]> }> {
     const read = async (): Promise<readonly Message[]> =>

@@ -6,7 +6,7 @@ import {
   type OpenOptions,
   type StoreConnection,
 } from "@drover/core";
-import { sweep, takeLock } from "@drover/process";
+import { sweep, takeMachineLock } from "@drover/process";
 import type { SessionState } from "../machine/state.ts";
 
 /** The options of `open` that stay in memory, because they may hold credentials. */
@@ -110,7 +110,7 @@ export function ownerOf(store: StoreConnection, sessionId: string): string {
 
 async function holdingWorkspace(cwd: string, start: (owner: string) => Promise<Connection>): Promise<Launched> {
   const owner = `workspace:${cwd}`;
-  const unlock = await takeLock(owner);
+  const unlock = await takeMachineLock(owner);
   if (!unlock)
     throw new DroverError("session_busy", `Another exclusive session is live in ${cwd}. Wait until it closes.`);
   try {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { deferred, DroverError, type Failure, type StoreConnection, toFailure } from "@drover/core";
+import { deferred, DroverError, type Failure, type Lease, type StoreConnection, toFailure } from "@drover/core";
 import type { HostConfig } from "../api/host-options.ts";
 import type { SessionState } from "../machine/state.ts";
 import { loadState, notFound } from "../reading/load-state.ts";
@@ -73,13 +73,23 @@ export class Ownership {
     elsewhere: Command,
     birth?: Birth,
   ): Promise<unknown> {
-    return this.#inLine(sessionId, async () => {
+    const deliver = async (own: () => Promise<Runner | undefined>): Promise<unknown> => {
       for (;;) {
-        const runner = await this.#own(sessionId, birth);
+        const runner = await own();
         const answer = runner ? await runner.attend(() => here(runner)) : await this.#ask(sessionId, elsewhere);
         if (answer) return answer.value;
       }
-    });
+    };
+    const own = (): Promise<Runner | undefined> => this.#own(sessionId, birth);
+    // These two wait for the agent, and must not hold up a cancel.
+    if (elsewhere.name === "feed" || elsewhere.name === "history") return deliver(() => this.#inLine(sessionId, own));
+    return this.#inLine(sessionId, () => deliver(own));
+  }
+
+  /** Runs `work` on a session that has no owner, without a runner. Undefined if it has one. */
+  async borrow<Value>(sessionId: string, work: (lease: Lease) => Promise<Value>): Promise<Value | undefined> {
+    const lease = await this.#store.claim(sessionId, (command) => serve(undefined, command));
+    return lease && work(lease).finally(() => lease.release());
   }
 
   /** Closes what a dead owner left open. It does nothing if the session's owner lives. */
@@ -135,7 +145,7 @@ export class Ownership {
   /** Undefined if the command should be tried again. */
   async #ask(sessionId: string, command: Command): Promise<{ value: unknown } | undefined> {
     const asked = await this.#store.ask(sessionId, command);
-    // The other commands can run twice without harm. These two may have reached the agent.
+    // The owner died. These two may have reached its agent, and the others are safe to give to its successor.
     if (asked.status === "lost" && (command.name === "steer" || command.name === "feed")) return { value: null };
     // Another host wrote it, and the store's format version vouches for its shape.
     const answer = asked.status === "answered" ? (asked.reply as Answer) : undefined;

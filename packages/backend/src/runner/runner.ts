@@ -127,9 +127,9 @@ export class Runner {
     return this.turns.job(turnId ?? "")?.steering.send(input) ?? "rejected";
   }
 
-  /** Drops old events, unless a turn is running. */
+  /** Drops old events, unless a turn is running or an answer is owed. */
   async trim(keep: Keep): Promise<number> {
-    return this.state.phase === "running" ? 0 : this.#journal.trim(keep);
+    return this.state.turn || this.state.approvals.length > 0 ? 0 : this.#journal.trim(keep);
   }
 
   /** Keeps the runner from retiring as idle until `work` is done. */

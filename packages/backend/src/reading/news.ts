@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from "node:util";
+import { deferred, onAbort, type SessionInfo, type StoreConnection, toFailure } from "@drover/core";
+
+/** A dead owner says nothing, nor does a prune. So a session that someone waits for is also looked at this often. */
+const lookMs = 500;
+
+/** One reader's subscription. */
+export interface Listening {
+  /** Resolves at the first news after this call. */
+  next(): Promise<void>;
+  /** The session at the last look. */
+  seen(): SessionInfo | "deleted" | undefined;
+  wake(): void;
+  stop(): void;
+}
+
+interface Watch {
+  readonly wakers: Set<() => void>;
+  readonly stop: () => void;
+  seen?: SessionInfo | "deleted";
+}
+
+/** Wakes the readers who wait for a session. All who wait for the same one share one watch on the store. */
+export class News {
+  readonly #look: (sessionId: string) => Promise<SessionInfo>;
+  readonly #watches = new Map<string, Watch>();
+  #store?: StoreConnection;
+
+  constructor(store: StoreConnection, look: (sessionId: string) => Promise<SessionInfo>) {
+    this.#store = store;
+    this.#look = look;
+  }
+
+  listen(sessionId: string, { follow, signal }: { follow?: boolean; signal?: AbortSignal }): Listening {
+    let news = deferred();
+    const wake = (): void => news.resolve();
+    const unlisten = onAbort(signal, wake);
+    const watch = follow && this.#store ? this.#watch(this.#store, sessionId) : undefined;
+    watch?.wakers.add(wake);
+    const stop = (): void => {
+      unlisten();
+      if (watch?.wakers.delete(wake) && watch.wakers.size === 0 && this.#watches.delete(sessionId)) watch.stop();
+    };
+    return { next: () => (news = deferred()).promise, seen: () => watch?.seen, wake, stop };
+  }
+
+  /** Wakes everyone for the last time. */
+  close(): void {
+    this.#store = undefined;
+    for (const { wakers, stop } of this.#watches.values()) {
+      stop();
+      for (const wake of wakers) wake();
+    }
+    this.#watches.clear();
+  }
+
+  #watch(store: StoreConnection, sessionId: string): Watch {
+    const known = this.#watches.get(sessionId);
+    if (known) return known;
+    const wakeAll = (): void => watch.wakers.forEach((wake) => wake());
+    const look = async (): Promise<void> => {
+      const before = watch.seen;
+      // After any other failure, the next look tries again.
+      watch.seen = await this.#look(sessionId).catch((error: unknown) =>
+        toFailure(error, "store").code === "session_not_found" ? "deleted" : before,
+      );
+      if (!isDeepStrictEqual(before, watch.seen)) wakeAll();
+    };
+    const unwatch = store.watch(sessionId, wakeAll);
+    const timer = setInterval(() => void look(), lookMs).unref();
+    const watch: Watch = { wakers: new Set(), stop: () => (unwatch(), clearInterval(timer)) };
+    this.#watches.set(sessionId, watch);
+    return watch;
+  }
+}
