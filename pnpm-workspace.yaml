@@ -5,6 +5,9 @@ packages:
   - integration
 
 catalog:
+  "@opentelemetry/sdk-trace-node": ^2.0.0
+  "@opentelemetry/api": ^1.9.0
+  "@modelcontextprotocol/sdk": ^1.32.3
   "libsql": ^0.5.29
   "@agentclientprotocol/sdk": ^2.14.0
   "@anthropic-ai/claude-code": 2.1.358

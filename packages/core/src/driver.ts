@@ -2,9 +2,11 @@ import type { Action, Decision } from "./access.ts";
 import type { AgentEvent } from "./agent-events.ts";
 import type { Failure } from "./errors.ts";
 import type { Input } from "./input.ts";
+import type { Answer, Question } from "./questions.ts";
 import type { InstallOptions, InstallRecipe, Readiness } from "./readiness.ts";
 import type { Message, Outcome } from "./results.ts";
 import type { AgentSettings } from "./settings.ts";
+import type { HostTools, JsonSchema } from "./tools.ts";
 
 /** Starts one kind of agent. A capability is an optional method, here and on `Connection`. */
 export interface Driver {
@@ -17,6 +19,8 @@ export interface Driver {
   open(options?: OpenOptions): Promise<Connection>;
   /** Like `open`, but continues a copy of the conversation `resume` under a new id, and leaves the original as it is. */
   fork?(options: OpenOptions & { readonly resume: string }): Promise<Connection>;
+  /** What the agent reports of every turn, so that a budget can be held to it. Without this method: nothing. */
+  meters?(): readonly ("tokens" | "cost")[];
   /** Whether the agent can run here. It sends no prompt, and reports a missing agent where `open` would reject. */
   check?(): Promise<Readiness>;
   /** Installs the agent, and gives the recipe. Rejects with `not_installed` if it fails, or has to be done by hand. */
@@ -32,6 +36,9 @@ export interface OpenOptions extends Partial<AgentSettings> {
   readonly resume?: string;
   /** Marks the agent's processes, so that a later host can find what a dead one left. */
   readonly owner?: string | readonly string[];
+  readonly tools?: HostTools;
+  /** Another agent is standing by, so a rate limit or an overload should fail the turn within seconds. */
+  readonly failFast?: boolean;
   /** Gives up opening. It has no effect once `open` has resolved. */
   readonly signal?: AbortSignal;
   readonly listener?: Partial<SessionListener>;
@@ -44,6 +51,12 @@ export interface Connection {
    * the connection closes, as `failed` unless it was cancelled. It rejects only for input that was not sent.
    */
   prompt(input: Input, turn?: Partial<TurnContext>): Promise<Outcome>;
+  /**
+   * Like `prompt`, with the agent's own way to answer in the shape of `schema`, which can differ from turn to turn. The
+   * outcome has the value as `output`, or else as its text; the host validates it. For a schema that the agent cannot
+   * take, it rejects with `unsupported` and sends nothing.
+   */
+  promptTyped?(input: Input, schema: JsonSchema, turn?: Partial<TurnContext>): Promise<Outcome>;
   /** Resolves once the agent's processes are gone: with the cause, or with nothing after `close()`. Never rejects. */
   readonly closed: Promise<Failure | undefined>;
   /** Stops the agent, and resolves once its processes are gone. It may be called again, and never rejects. */
@@ -67,6 +80,8 @@ export interface Listener {
    * itself. It aborts `withdrawn` when the agent stops waiting, and the answer is then `deny`.
    */
   readonly approve: (action: Action, withdrawn?: AbortSignal) => Promise<Decision>;
+  /** Puts one question to the user; it never rejects. Undefined declines it, as does a listener without this. */
+  readonly question?: (question: Omit<Question, "id">, withdrawn?: AbortSignal) => Promise<Answer | undefined>;
 }
 
 /** The listener for one turn. The driver must not use it after the turn's outcome. */

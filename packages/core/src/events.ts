@@ -1,9 +1,13 @@
 import type { ApprovalRequest, Decision } from "./access.ts";
 import type { AgentEvent } from "./agent-events.ts";
+import type { Failure } from "./errors.ts";
 import type { Part } from "./input.ts";
 import type { Limits } from "./limits.ts";
+import type { Answer, Question } from "./questions.ts";
 import type { TurnResult } from "./results.ts";
 import type { AgentSettings } from "./settings.ts";
+import type { JsonSchema } from "./tools.ts";
+import type { Prices } from "./usage.ts";
 
 /** A session's settings as they are stored, to be applied again on every resume. */
 export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
@@ -15,6 +19,11 @@ export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
   /** For how many milliseconds the agent's process stays up while idle. */
   readonly keepAliveMs: number;
   readonly exclusive: boolean;
+  /** The names of the host's tools that the agent gets. */
+  readonly tools?: readonly string[];
+  readonly fallback?: readonly string[];
+  /** By driver name. */
+  readonly prices?: Readonly<Record<string, Prices>>;
   /** Where a fork branched off. */
   readonly forkedFrom?: { readonly sessionId: string; readonly seq: number; readonly agentSessionId?: string };
 }
@@ -22,8 +31,14 @@ export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
 /** A turn's options as they are stored. */
 export interface TurnOptions {
   readonly limits?: Limits;
-  /** Set on a turn that tells the agent a decision, which came after the turn that had asked was cut off. */
-  readonly continues?: { readonly turnId: string; readonly request: ApprovalRequest; readonly decision: Decision };
+  readonly outputSchema?: JsonSchema;
+  readonly diff?: boolean;
+  /** The workspace as an earlier turn found it, for a diff that spans both. */
+  readonly baseline?: string;
+  /** The caller's trace, as a W3C `traceparent`. */
+  readonly trace?: string;
+  /** Set on a turn that tells the agent a decision or an answer, which came after the turn that asked was cut off. */
+  readonly continues?: { readonly turnId: string; readonly request?: ApprovalRequest; readonly decision?: Decision };
 }
 
 /**
@@ -35,10 +50,14 @@ export type Delivery = "injected" | "queued" | "unknown";
 /** What the host records about a session, around the agent's own events. */
 export type HostEvent = Readonly<
   | { type: "session.opened"; settings: SessionSettings }
+  /** Another driver takes the conversation over: after `error` or, without one, on demand. */
+  | { type: "session.handoff"; from: string; to: string; error?: Failure }
   | { type: "session.closed" }
   /** A turn was accepted. One that the agent started by itself has the origin `agent` and no input. */
   | { type: "turn.queued"; turnId: string; origin: "user" | "agent"; input: readonly Part[]; options: TurnOptions }
   | { type: "turn.started"; turnId: string; origin: "user" | "agent" }
+  /** The workspace was recorded, for the turn's diff. */
+  | { type: "turn.baseline"; baseline: string }
   | { type: "turn.ended"; turnId: string; result: TurnResult }
   | { type: "steer.requested"; steerId: string; input: readonly Part[] }
   /** A `queued` steer becomes the turn whose id is `steerId`. */
@@ -46,6 +65,9 @@ export type HostEvent = Readonly<
   | { type: "approval.requested"; request: ApprovalRequest }
   /** `withdrawn` means that the agent stopped waiting before anyone decided. */
   | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn"; expired?: true }
+  | { type: "question.asked"; question: Question }
+  /** Without an `answer`, it was declined or withdrawn. */
+  | { type: "question.answered"; questionId: string; answer?: Answer; expired?: true }
   /** The events numbered from `from` up to this one's `seq` are no longer stored. */
   | { type: "gap"; from: number }
 >;

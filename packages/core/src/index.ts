@@ -34,8 +34,11 @@ export type { InterruptReason, Message, Outcome, TurnResult } from "./results.ts
 export { type AgentSettings, agentSettingsSchema, type McpServer } from "./settings.ts";
 export { headline, truncate } from "./text.ts";
 export { type Deferred, deferred, onAbort, startTimer, within } from "./timing.ts";
-export { addUsage, type Usage, usageSince } from "./usage.ts";
+export { addUsage, type Prices, type Usage, usageSince } from "./usage.ts";
 export { callback, parseOptions } from "./validate.ts";
 export type { SessionInfo } from "./session-info.ts";
 export type { Asked, Checkpoint, Keep, Lease, SessionQuery, Store, StoreConnection, TurnSpan } from "./store.ts";
 export { describeRecipe, type InstallOptions, type InstallRecipe, type Problem, type Readiness } from "./readiness.ts";
+export type { Diff } from "./diff.ts";
+export type { Answer, Question } from "./questions.ts";
+export type { HostTools, JsonSchema, ToolBridge, ToolResult, ToolSet, ToolSpec } from "./tools.ts";

@@ -8,7 +8,11 @@ export interface Limits {
   readonly idleTimeoutMs?: number;
   /** When a turn must have ended: a date, or an ISO 8601 time with a zone. */
   readonly deadline?: Date | string;
-  /** How long an approval may stay open before it is denied. */
+  /** How many tokens, in and out, may be used: by the turn or, among a session's limits, by all its turns. */
+  readonly tokens?: number;
+  /** Likewise for cost. An agent that reports none needs `prices`. */
+  readonly costUsd?: number;
+  /** How long an approval or a question may stay open before it is refused. */
   readonly approvalTimeoutMs?: number;
 }
 
@@ -23,6 +27,8 @@ export const timeSchema = z
 export const limitsSchema = z.strictObject({
   timeoutMs: z.number().positive().optional(),
   idleTimeoutMs: z.number().positive().optional(),
+  tokens: z.number().positive().optional(),
+  costUsd: z.number().positive().optional(),
   approvalTimeoutMs: z.number().positive().max(1e13).optional(),
   deadline: timeSchema.optional(),
 });

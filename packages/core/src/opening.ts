@@ -4,7 +4,8 @@ import { type AgentSettings, agentSettingsSchema } from "./settings.ts";
 import { parseOptions } from "./validate.ts";
 
 /** `OpenOptions` as a driver works with them: checked, and with every default filled in. */
-export interface Opening extends AgentSettings, Pick<OpenOptions, "resume" | "owner" | "signal"> {
+export interface Opening
+  extends AgentSettings, Pick<OpenOptions, "resume" | "owner" | "tools" | "failFast" | "signal"> {
   readonly listener: SessionListener;
 }
 
@@ -14,6 +15,8 @@ export const agentSessionIdSchema = z.string().regex(/^[^-./\\\p{Cc}][^/\\\p{Cc}
 const openOptionsSchema = agentSettingsSchema.extend({
   resume: agentSessionIdSchema.optional(),
   owner: z.union([z.string(), z.array(z.string())]).optional(),
+  tools: z.custom<OpenOptions["tools"]>().optional(),
+  failFast: z.boolean().optional(),
   signal: z.instanceof(AbortSignal).optional(),
   listener: z.custom<Partial<SessionListener>>().optional(),
 });
@@ -32,6 +35,6 @@ export function prepareOpen(driver: Driver["id"], options: OpenOptions = {}): Op
 }
 
 /** The first step of every `Connection.prompt`. What the turn does not listen for goes to the session's listener. */
-export function prepareTurn({ emit, approve }: Listener, turn: Partial<TurnContext> = {}): TurnContext {
-  return { emit, approve, ...turn, signal: turn.signal ?? new AbortController().signal };
+export function prepareTurn({ emit, approve, question }: Listener, turn: Partial<TurnContext> = {}): TurnContext {
+  return { emit, approve, question, ...turn, signal: turn.signal ?? new AbortController().signal };
 }

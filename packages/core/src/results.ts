@@ -1,4 +1,5 @@
 import type { ApprovalRequest } from "./access.ts";
+import type { Diff } from "./diff.ts";
 import type { Failure } from "./errors.ts";
 import type { Usage } from "./usage.ts";
 
@@ -10,7 +11,10 @@ export interface TurnResult<Output = unknown> {
   readonly status: "completed" | "failed" | "interrupted";
   /** The agent's final answer. For a failed or interrupted turn, what it had said so far. */
   readonly text: string;
+  /** The validated answer of a completed turn that was sent with `output`. */
   readonly output?: Output;
+  /** What the turn changed, if it was sent with `diff: true` and its host saw it end. */
+  readonly diff?: Diff;
   /** What this turn alone used. */
   readonly usage?: Usage;
   /** Present when the turn failed. */
@@ -27,7 +31,7 @@ export interface TurnResult<Output = unknown> {
 
 /** How a driver saw a turn end. The host builds the result from this and the turn's events. */
 export type Outcome =
-  | { readonly status: "completed"; readonly text: string }
+  | { readonly status: "completed"; readonly text: string; readonly output?: unknown }
   | { readonly status: "failed"; readonly error: Failure }
   | { readonly status: "interrupted" };
 

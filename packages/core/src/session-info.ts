@@ -7,6 +7,7 @@ export interface SessionInfo {
   readonly id: string;
   /** `waiting` means that someone owes the agent an answer. A `closed` session can be opened again. */
   readonly status: "idle" | "running" | "waiting" | "closed";
+  /** The driver that has the conversation now. */
   readonly driver: string;
   readonly cwd: string;
   readonly access: Access;
@@ -28,4 +29,6 @@ export interface SessionInfo {
   readonly queuedTurnIds: readonly string[];
   /** How many approvals are open. */
   readonly approvals: number;
+  /** How many questions are open, if any. */
+  readonly questions?: number;
 }

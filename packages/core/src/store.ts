@@ -83,8 +83,8 @@ export interface TurnSpan {
 
 /** Which sessions to list. All that is given must hold. Times are ISO 8601, in UTC. */
 export interface SessionQuery {
+  /** Without it, logs whose driver starts with `drover:` are left out: they are Drover's own, and no sessions. */
   readonly driver?: string;
-  readonly notDriver?: string;
   readonly cwd?: string;
   readonly status?: readonly SessionInfo["status"][];
   readonly updatedBefore?: string;

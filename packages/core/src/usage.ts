@@ -40,3 +40,11 @@ export function usageSince(total: Usage, baseline: Usage | undefined): Usage {
   }
   return gain;
 }
+
+/** US dollars for a million tokens. Cached input costs as much as other input, unless it has a price of its own. */
+export interface Prices {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead?: number;
+  readonly cacheWrite?: number;
+}
