@@ -52,13 +52,14 @@ export function listSessions(db: Database, query: SessionQuery): SessionInfo[] {
   return found;
 }
 
-function select({ driver, notDriver, cwd, status, updatedBefore, updatedAfter, after }: SessionQuery): {
+function select({ driver, cwd, status, updatedBefore, updatedAfter, after }: SessionQuery): {
   sql: string;
   values: Value[];
 } {
-  const filters: [string, ...Value[]][] = [["true"]];
-  if (driver !== undefined) filters.push(["driver = ?", key(driver)]);
-  if (notDriver !== undefined) filters.push(["driver <> ?", key(notDriver)]);
+  const filters: [string, ...Value[]][] = [
+    // The column holds JSON, so a name starts with a quote.
+    driver === undefined ? [`driver NOT GLOB '"drover:*'`] : ["driver = ?", key(driver)],
+  ];
   if (cwd !== undefined) filters.push(["cwd = ?", key(cwd)]);
   if (updatedBefore !== undefined) filters.push(["updated_at < ?", Date.parse(updatedBefore)]);
   if (updatedAfter !== undefined) filters.push(["updated_at > ?", Date.parse(updatedAfter)]);

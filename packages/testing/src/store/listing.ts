@@ -14,7 +14,6 @@ export const listCases: Cases = {
       [{}, "adcb"],
       [{ limit: 2 }, "ad"],
       [{ driver: "codex" }, "db"],
-      [{ notDriver: "codex" }, "ac"],
       [{ cwd: "/work" }, "ab"],
       [{ status: ["waiting"], limit: 1 }, "b"],
       [{ status: ["waiting", "idle", "running", "idle"] }, "adb"],
@@ -26,6 +25,16 @@ export const listCases: Cases = {
     ];
     for (const [query, ids] of expected)
       assert.equal((await listIds(second, query)).join(""), ids, JSON.stringify(query));
+  },
+
+  async "Drover's own logs are listed only by their driver"({ first }) {
+    await put(first, "a", { updatedAt: time(1), driver: "Drover:inbox" });
+    await put(first, "b", { updatedAt: time(2), driver: "my-drover:inbox" });
+    await put(first, "c", { updatedAt: time(3), driver: "drover:inbox" });
+    await put(first, "d", { updatedAt: time(4), driver: "drover:process" });
+    assert.deepEqual(await listIds(first, { limit: 2 }), ["b", "a"]);
+    assert.deepEqual(await listIds(first, { status: ["idle"] }), ["b", "a"]);
+    assert.deepEqual(await listIds(first, { driver: "drover:inbox" }), ["c"]);
   },
 
   async "the list follows the latest checkpoint"({ first }) {
