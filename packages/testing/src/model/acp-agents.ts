@@ -1,4 +1,4 @@
-import type { Recipe } from "./recipe.ts";
+import { questionInput, type Recipe } from "./recipe.ts";
 
 /** For agents that are told which models exist. The first is the default. */
 const models = ["offline-1", "offline-2"] as const;
@@ -18,6 +18,7 @@ export const gemini: Recipe = {
   knownBy: ["run_shell_command", "read_file"],
   shell: (command) => ({ tool: "run_shell_command", input: { command } }),
   write: (path, content) => ({ tool: "write_file", input: { file_path: path, content } }),
+  question: (question) => ({ tool: "ask_user", input: questionInput(question, { type: "choice" }) }),
   mcpTool: (server, tool) => `mcp_${server}_${tool}`,
   additions: [/^<session_context>/],
   interruptions: [],
@@ -46,6 +47,7 @@ export const qwen: Recipe = {
     }),
   }),
   knownBy: ["agent", "todo_write"],
+  question: (question) => ({ tool: "ask_user_question", input: questionInput(question, { multiSelect: false }) }),
   mcpTool: (server, tool) => `mcp__${server}__${tool}`,
   additions: [],
 };
@@ -78,6 +80,7 @@ export const opencode: Recipe = {
   knownBy: ["todowrite", "glob"],
   shell: (command) => ({ tool: "bash", input: { command, description: "Runs a command" } }),
   write: (path, content) => ({ tool: "write", input: { filePath: path, content } }),
+  question: (question) => ({ tool: "question", input: questionInput(question) }),
   mcpTool: (server, tool) => `${server}_${tool}`,
   additions: [],
   interruptions: [],

@@ -1,5 +1,5 @@
 import { gemini, opencode, pi, qwen } from "./acp-agents.ts";
-import type { Recipe } from "./recipe.ts";
+import { questionInput, type Recipe } from "./recipe.ts";
 
 /** The agents that the offline model can set up. */
 export type AgentName = "claude" | "codex" | "gemini" | "opencode" | "qwen" | "pi" | "claudeAcp" | "codexAcp";
@@ -18,6 +18,7 @@ const claude: Recipe = {
     input: escalate ? { command, dangerouslyDisableSandbox: true } : { command },
   }),
   write: (path, content) => ({ tool: "Write", input: { file_path: path, content } }),
+  question: (question) => ({ tool: "AskUserQuestion", input: questionInput(question, { multiSelect: false }) }),
   mcpTool: (server, tool) => `mcp__${server}__${tool}`,
   additions: [/^\s*<system-reminder>(?![^]*<task-notification>)/],
   interruptions: [/^\[Request interrupted by user/],
@@ -53,6 +54,7 @@ const codex: Recipe = {
     const patch = ["*** Begin Patch", `*** Add File: ${path}`, ...lines.map((line) => `+${line}`), "*** End Patch"];
     return { tool: "exec_command", input: { cmd: `apply_patch <<'PATCH'\n${patch.join("\n")}\nPATCH` } };
   },
+  question: (question) => ({ tool: "request_user_input", input: questionInput(question, { id: "question" }) }),
   mcpTool: (server, tool) => `mcp__${server}.${tool}`,
   additions: [/^<(environment_context|turn_aborted|subagent_notification)>/, /^# AGENTS\.md instructions/],
   interruptions: [],

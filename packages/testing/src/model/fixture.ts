@@ -17,6 +17,9 @@ const providerErrors: Readonly<Record<number, { type: string; code?: string; mes
   529: { type: "overloaded_error", message: "Overloaded" },
 };
 
+/** The tool through which Claude Code takes a typed answer. Other agents take it as text. */
+const outputTool = "StructuredOutput";
+
 /** A reply in aimock's terms, for an agent that offers `tools`. Throws if a call needs the agent to be known, and it is not. */
 export function toFixture(reply: Reply, tools: readonly string[]): FixtureResponse {
   if ("error" in reply) return errorFixture(reply);
@@ -26,8 +29,10 @@ export function toFixture(reply: Reply, tools: readonly string[]): FixtureRespon
     completion_tokens: outputTokens,
     total_tokens: inputTokens + outputTokens,
   };
-  const toolCalls = callsOf(reply).map((call) => toToolCall(call, tools));
-  if (toolCalls.length === 0) return { content: text ?? "", reasoning, usage };
+  const toolCalls = callsOf(reply, tools).map((call) => toToolCall(call, tools));
+  if (toolCalls.length === 0) {
+    return { content: "output" in reply ? JSON.stringify(reply.output) : (text ?? ""), reasoning, usage };
+  }
   return text === undefined ? { toolCalls, reasoning, usage } : { content: text, toolCalls, reasoning, usage };
 }
 
@@ -64,9 +69,10 @@ function errorFixture({ error: status, message, retryAfterSeconds }: HttpError):
   return { status, error: { ...known, message: message ?? known.message }, retryAfter: retryAfterSeconds };
 }
 
-function callsOf(answer: Answer): readonly Call[] {
+function callsOf(answer: Answer, tools: readonly string[]): readonly Call[] {
   if ("calls" in answer) return answer.calls;
-  return "shell" in answer || "write" in answer || "tool" in answer ? [answer] : [];
+  if ("output" in answer) return tools.includes(outputTool) ? [{ tool: outputTool, input: answer.output }] : [];
+  return "shell" in answer || "write" in answer || "question" in answer || "input" in answer ? [answer] : [];
 }
 
 function toToolCall(call: Call, tools: readonly string[]): ToolCall {
@@ -77,10 +83,25 @@ function toToolCall(call: Call, tools: readonly string[]): ToolCall {
 function nativeCall(call: Call, tools: readonly string[]): NativeCall {
   if ("shell" in call) return recipeFor(tools).shell(call.shell, call.escalate ?? false);
   if ("write" in call) return recipeFor(tools).write(call.write.path, call.write.content);
+  if ("hostTool" in call) return { tool: hostToolName(call.hostTool, tools), input: call.input };
+  if ("question" in call) {
+    const { question } = recipeFor(tools);
+    if (question === undefined) throw new Error("This agent has no tool for asking the user.");
+    return question(call.question);
+  }
   if (call.mcp !== undefined) return { ...call, tool: recipeFor(tools).mcpTool(call.mcp, call.tool) };
   // A name that is not on offer is called as it stands, as a real model might.
   const prefixed = tools.find((name) => name.endsWith(`__${call.tool}`) || name.endsWith(`.${call.tool}`));
   return tools.includes(call.tool) ? call : { ...call, tool: prefixed ?? call.tool };
+}
+
+/** Agents put a prefix of their own before the name. The shortest match keeps `ticket` apart from `close_ticket`. */
+function hostToolName(name: string, tools: readonly string[]): string {
+  const [shortest] = tools
+    .filter((tool) => tool === name || tool.endsWith(`_${name}`) || tool.endsWith(`.${name}`))
+    .toSorted((first, second) => first.length - second.length);
+  if (shortest === undefined) throw new Error(`The host tool ${name} is not among these tools: ${tools.join(", ")}`);
+  return shortest;
 }
 
 /** Knows an agent by the tools that it offers. */

@@ -1,12 +1,21 @@
 import type { Usage } from "@drover/core";
 import type { ModelRequest } from "./request.ts";
 
-/** A tool call. `shell` and `write` become the agent's own tool for the job. */
+/** A question to the user. Agents want two to four options. */
+export interface ModelQuestion {
+  readonly text: string;
+  readonly options: readonly string[];
+}
+
+/** A tool call. `shell`, `write` and `question` become the agent's own tool for the job. */
 export type Call =
   /** `escalate` asks to leave the sandbox, on agents whose model must ask for that before the user is asked. */
   | { readonly shell: string; readonly escalate?: boolean }
   /** Give an absolute path. Codex writes by patch, so its file always ends in a newline. */
   | { readonly write: { readonly path: string; readonly content: string } }
+  | { readonly question: ModelQuestion }
+  /** One of the host's tools, however it reaches the agent. */
+  | { readonly hostTool: string; readonly input: object }
   /** A tool by name. With `mcp`, the tool of that MCP server, however the agent names it. */
   | { readonly tool: string; readonly input: object; readonly mcp?: string };
 
@@ -24,8 +33,13 @@ export interface Delivery {
   readonly drop?: boolean;
 }
 
-/** What the model says: text, tool calls, or both. */
-export type Answer = (Call | { readonly calls: readonly Call[] } | { readonly text: string }) & {
+/** What the model says: text, tool calls, or both. `output` is a typed answer, in the way that the agent asks for. */
+export type Answer = (
+  | Call
+  | { readonly calls: readonly Call[] }
+  | { readonly text: string }
+  | { readonly output: object }
+) & {
   readonly text?: string;
   readonly reasoning?: string;
   /** Default: input and output counts that differ from call to call. */

@@ -1,5 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { deferred, type Driver, DroverError, type Message, onAbort, type Opening, prepareOpen } from "@drover/core";
+import {
+  deferred,
+  type Driver,
+  DroverError,
+  type Message,
+  onAbort,
+  type Opening,
+  type OpenOptions,
+  prepareOpen,
+} from "@drover/core";
 import { connect, type ScriptedConnection, type ScriptedPrompt } from "./connection.ts";
 import type { TurnScript } from "./turn.ts";
 
@@ -7,6 +16,8 @@ import type { TurnScript } from "./turn.ts";
 export interface ScriptedDriverOptions {
   /** Default: `scripted`. */
   readonly id?: string;
+  /** What the driver says that it reports, for budgets. Default: `tokens` and `cost`. */
+  readonly meters?: readonly ("tokens" | "cost")[];
   /** Runs at the start of each `open`, which waits for it and fails with what it throws. */
   readonly onOpen?: (opening: Opening) => unknown;
 }
@@ -14,7 +25,9 @@ export interface ScriptedDriverOptions {
 /** A driver with no process, which records what it was given. */
 export interface ScriptedDriver extends Driver {
   open(...options: Parameters<Driver["open"]>): Promise<ScriptedConnection>;
-  /** The options of each `open`, with the defaults filled in. */
+  fork(...options: Parameters<Required<Driver>["fork"]>): Promise<ScriptedConnection>;
+  meters(): readonly ("tokens" | "cost")[];
+  /** The options of each `open` and `fork`, with the defaults filled in. */
   readonly opened: readonly Opening[];
   readonly prompts: readonly ScriptedPrompt[];
   /** Every connection that it made, closed ones too. */
@@ -22,13 +35,14 @@ export interface ScriptedDriver extends Driver {
 }
 
 /**
- * A driver for tests that need no real agent. Conversations are kept for as long as the driver is, and can be resumed.
+ * A driver for tests that need no real agent. Conversations are kept for as long as the driver is, and can be resumed
+ * and forked.
  *
  * @param script - Plays every turn. From a list, the driver's n-th prompt gets the n-th entry, and one too many fails.
  */
 export function scriptedDriver(
   script: TurnScript | readonly TurnScript[] = "OK.",
-  { id = "scripted", onOpen }: ScriptedDriverOptions = {},
+  { id = "scripted", meters = ["tokens", "cost"], onOpen }: ScriptedDriverOptions = {},
 ): ScriptedDriver {
   const opened: Opening[] = [];
   const prompts: ScriptedPrompt[] = [];
@@ -41,7 +55,7 @@ export function scriptedDriver(
     return script[count - 1] ?? ((_, turn) => turn.fail("model_error", `The script has no reply for prompt ${count}.`));
   }
 
-  async function open(...[options]: Parameters<Driver["open"]>): Promise<ScriptedConnection> {
+  async function start(options: OpenOptions | undefined, isFork: boolean): Promise<ScriptedConnection> {
     const opening = prepareOpen(id, options);
     opened.push(opening);
     const givenUp = deferred();
@@ -53,16 +67,26 @@ export function scriptedDriver(
     }
     if (opening.signal?.aborted) throw new DroverError("agent_exited", "Opening the scripted agent was given up.");
 
-    const agentSessionId = opening.resume ?? randomUUID();
-    const record = records.get(agentSessionId) ?? [];
-    if (opening.resume !== undefined && record.length === 0) {
+    const sourceId = opening.resume ?? randomUUID();
+    const source = records.get(sourceId) ?? [];
+    if (opening.resume !== undefined && source.length === 0) {
       throw new DroverError("resume_failed", `The scripted agent has no conversation ${opening.resume}.`);
     }
+    const agentSessionId = isFork ? randomUUID() : sourceId;
+    const record = isFork ? [...source] : source;
     records.set(agentSessionId, record);
     const connection = connect(opening, agentSessionId, record, scriptFor);
     connections.push(connection);
     return connection;
   }
 
-  return { id, open, opened, prompts, connections };
+  return {
+    id,
+    open: (options) => start(options, false),
+    fork: (options) => start(options, true),
+    meters: () => meters,
+    opened,
+    prompts,
+    connections,
+  };
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   type Action,
   type AgentEvent,
+  type Answer,
   type Decision,
   DroverError,
   type ErrorCode,
@@ -9,7 +10,9 @@ import {
   messageOf,
   type Opening,
   type Part,
+  type Question,
   type ToolKind,
+  type ToolResult,
   type TurnContext,
   type Usage,
 } from "@drover/core";
@@ -44,6 +47,10 @@ export interface ScriptedTurn {
   stream(text: string): void;
   think(text: string): void;
   tool(call: ScriptedTool): Promise<"completed" | "failed" | "denied">;
+  /** Calls one of the host's tools, and gives what the model would get. Fails the turn if the session has no tools. */
+  callTool(name: string, input?: unknown): Promise<ToolResult>;
+  /** Asks the user. Undefined means declined. The question is withdrawn if the turn ends first. */
+  question(question: Omit<Question, "id" | "expiresAt">): Promise<Answer | undefined>;
   /** Asks for approval. The question is withdrawn if the turn ends first. */
   ask(action: Omit<Action, "input"> & { readonly input?: unknown }): Promise<Decision>;
   usage(usage: Usage): void;
@@ -99,7 +106,7 @@ export function perform({ context, die, ...given }: Stage): Performance {
   const ask: ScriptedTurn["ask"] = async (action) =>
     ended.signal.aborted ? "deny" : context.approve({ input: {}, ...action }, ended.signal);
 
-  const tool: ScriptedTurn["tool"] = async ({ name, kind = "tool", input = {}, ask: question, output }) => {
+  const startTool = (name: string, kind: ToolKind, input: unknown) => {
     const toolCallId = randomUUID();
     const complete = <Status extends "completed" | "failed" | "denied">(
       status: Status,
@@ -112,6 +119,21 @@ export function perform({ context, die, ...given }: Stage): Performance {
     answer();
     openTools.add(toolCallId);
     emit({ type: "tool.started", toolCallId, name, kind, input });
+    return { toolCallId, complete };
+  };
+
+  const callTool: ScriptedTurn["callTool"] = async (name, input = {}) => {
+    const { tools } = given.settings;
+    if (!tools) throw new DroverError("model_error", `The script calls ${name}, but the session has no host tools.`);
+    if (ended.signal.aborted) return hang();
+    const { toolCallId, complete } = startTool(name, "tool", input);
+    const result = await tools.call({ name, input, callId: toolCallId }, ended.signal);
+    complete(result.isError ? "failed" : "completed", result.text);
+    return result;
+  };
+
+  const tool: ScriptedTurn["tool"] = async ({ name, kind = "tool", input = {}, ask: question, output }) => {
+    const { toolCallId, complete } = startTool(name, kind, input);
     if (question && (await ask({ ...question, input, toolCallId })) === "deny") return complete("denied");
     // A tool must have no effect after its turn.
     if (ended.signal.aborted) return hang();
@@ -127,7 +149,9 @@ export function perform({ context, die, ...given }: Stage): Performance {
     signal: context.signal,
     stream,
     tool,
+    callTool,
     ask,
+    question: async (question) => (ended.signal.aborted ? undefined : context.question?.(question, ended.signal)),
     emit,
     hang,
     say(...pieces) {
