@@ -32,6 +32,26 @@ test("one script becomes each agent's own tool", async () => {
   ]);
 });
 
+test("a host tool, a question and a typed answer take the form that is on offer", async () => {
+  const offering = async (prompt, ...names) => {
+    const offered = [...tools, ...names.map((name) => ({ name }))];
+    return (await (await anthropic([user(prompt)], { tools: offered })).json()).content[0];
+  };
+  model.on("Call", { hostTool: "ticket", input: { id: 1 } });
+  model.on("Ask", { question: { text: "Which?", options: ["A", "B"] } });
+  model.on("Answer", { output: { ok: true } });
+  expect(await offering("Call", "host_close_ticket", "host_ticket")).toMatchObject({
+    name: "host_ticket",
+    input: { id: 1 },
+  });
+  expect(await offering("Ask")).toMatchObject({
+    name: "AskUserQuestion",
+    input: { questions: [{ question: "Which?" }] },
+  });
+  expect(await offering("Answer", "StructuredOutput")).toMatchObject({ name: "StructuredOutput", input: { ok: true } });
+  expect(await offering("Answer")).toMatchObject({ text: '{"ok":true}' });
+});
+
 test("the step follows from the request alone, whatever came before", async () => {
   model.on(/Count/g, ...[0, 1, 2].map((index) => ({ text: `step ${index}` })));
   const property = fc.asyncProperty(fc.nat(4), fc.nat(3), async (rounds, earlier) => {

@@ -105,3 +105,29 @@ test("opening can fail, or stall until it is given up", async () => {
   giveUp.abort();
   await expect(opening).rejects.toThrow("given up");
 });
+
+test("a script calls the host's tools and asks questions", async () => {
+  const call = async ({ name, callId }) => ({ text: callId, isError: name !== "known" });
+  const driver = scriptedDriver(async (_, turn) => {
+    await turn.callTool("known");
+    const { isError } = await turn.callTool("other");
+    return `${isError} ${await turn.question({ text: "Which?" })}`;
+  });
+  const connection = await driver.open({ tools: { specs: [], call } });
+  const { outcome, events } = await play(connection, "Go", { question: async ({ text }) => `Not ${text}` });
+  const calls = events.filter(({ type }) => type === "tool.completed");
+  expect(outcome.text).toBe("true Not Which?");
+  expect(calls.map(({ status }) => status)).toEqual(["completed", "failed"]);
+  expect(calls[0].output).toBe(calls[0].toolCallId);
+  expect((await (await driver.open()).prompt("Go")).error.message).toContain("no host tools");
+});
+
+test("a fork has the conversation so far, and leaves the original as it is", async () => {
+  const driver = scriptedDriver((_, { history }) => `${history.length} before`);
+  const original = await driver.open();
+  await original.prompt("One");
+  const fork = await driver.fork({ resume: original.agentSessionId });
+  expect((await fork.prompt("Two")).text).toBe("2 before");
+  expect(fork.agentSessionId).not.toBe(original.agentSessionId);
+  expect(await original.history()).toHaveLength(2);
+});
