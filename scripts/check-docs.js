@@ -41,7 +41,7 @@ for (const page of pages) {
       padding + code.replaceAll('"drover/', '"@drover/'),
     );
   }
-  for (const [, target] of text.replace(/^```.*?^```$/gms, "").matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
+  for (const [, target] of text.replace(/^```.*?^```$|`[^`\n]*`/gms, "").matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
     if (existsSync(join(root, dirname(page), target))) continue;
     console.error(`${page} links to ${target}, which does not exist.`);
     process.exitCode = 1;

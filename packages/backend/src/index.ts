@@ -1,17 +1,20 @@
 export {
   type Access,
   type ApprovalRequest,
+  describeForModel,
+  type Diff,
   type Driver,
   DroverError,
   type EventOf,
   type Input,
   type Limits,
+  type Question,
   type SessionEvent,
   type SessionInfo,
   type TurnResult,
   type Usage,
 } from "@drover/core";
-export type { ApproveHandler, HandlerContext, HostOptions } from "./api/host-options.ts";
+export type { AnswerHandler, ApproveHandler, HandlerContext, HostOptions } from "./api/host-options.ts";
 export { createHost, type Host } from "./api/host.ts";
 export type { SessionOptions } from "./api/open-options.ts";
 export type { SendOptions, Session } from "./api/session.ts";
@@ -25,3 +28,5 @@ export type { Retention } from "./api/retention.ts";
 export type { Snapshot } from "./api/snapshot.ts";
 export type { ManagedProcess, Output, ProcessResult } from "./processes/managed-process.ts";
 export type { Processes, ProcessInfo, ProcessOptions } from "./processes/processes.ts";
+export { type Tool, tool, type ToolContext, type ToolDefinition } from "./features/tool.ts";
+export type { Logger } from "./telemetry/index.ts";

@@ -123,14 +123,14 @@ function matches(info: SessionInfo, query: SessionQuery): boolean {
     driver = info.driver,
     cwd = info.cwd,
     status,
-    notDriver,
+
     updatedAfter = "",
     updatedBefore = "~",
     after,
   } = query;
   return (
     driver === info.driver &&
-    notDriver !== info.driver &&
+    (query.driver !== undefined || !driver.startsWith("drover:")) &&
     cwd === info.cwd &&
     (status?.includes(info.status) ?? true) &&
     updatedAfter < info.updatedAt &&

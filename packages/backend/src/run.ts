@@ -9,7 +9,7 @@ import {
   toParts,
   type TurnResult,
 } from "@drover/core";
-import { driverSchema, type HostOptions, hostOptionsSchema } from "./api/host-options.ts";
+import { driverSchema, type HandlerContext, type HostOptions, hostOptionsSchema } from "./api/host-options.ts";
 import { createHost } from "./api/host.ts";
 import { type SessionOptions, sessionOptionsSchema } from "./api/open-options.ts";
 import { sendOptionsSchema } from "./api/session-handle.ts";
@@ -18,16 +18,29 @@ import type { Stop } from "./machine/step.ts";
 import { memoryStore } from "./memory-store.ts";
 import { TurnClock } from "./runner/turn-clock.ts";
 
+const ofHost = {
+  approve: true,
+  answer: true,
+  tools: true,
+  toolBridge: true,
+  logger: true,
+  recordContent: true,
+  maxInputBytes: true,
+} as const;
+
 /** What `run` takes: the options of `open` and `send`, and these. */
-export interface RunOptions
-  extends Omit<SessionOptions, "driver">, SendOptions, Pick<HostOptions, "approve" | "maxInputBytes"> {
+export interface RunOptions<Output = unknown>
+  extends
+    Omit<SessionOptions, "driver" | "tools" | "fallback">,
+    SendOptions<Output>,
+    Pick<HostOptions, keyof typeof ofHost> {
   /** Gets each of the session's events, in order, and is not awaited. If it throws, the turn is stopped and `run` rejects. */
   readonly onEvent?: (event: SessionEvent) => unknown;
 }
 
-const runOptionsSchema = sessionOptionsSchema.omit({ driver: true }).extend({
+const runOptionsSchema = sessionOptionsSchema.omit({ driver: true, fallback: true }).extend({
   ...sendOptionsSchema.shape,
-  ...hostOptionsSchema.pick({ approve: true, maxInputBytes: true }).shape,
+  ...hostOptionsSchema.pick(ofHost).shape,
   onEvent: callback<RunOptions["onEvent"]>().optional(),
 });
 
@@ -35,10 +48,15 @@ const runOptionsSchema = sessionOptionsSchema.omit({ driver: true }).extend({
  * Runs one turn and keeps nothing. Resolves once the agent's processes are gone. A turn that fails is a result; misuse
  * and a failure to start the agent throw a `DroverError`.
  */
-export async function run(driver: Driver, input: Input, options: RunOptions = {}): Promise<TurnResult> {
+export async function run<Output = undefined>(
+  driver: Driver,
+  input: Input,
+  options: RunOptions<Output> = {},
+): Promise<TurnResult<Output>> {
   parseOptions(driverSchema, driver, "run()");
   parseOptions(runOptionsSchema, options, "run()");
-  const { approve, maxInputBytes, onEvent, limits, signal, ...forOpen } = options;
+  const { approve, answer, tools, toolBridge, logger, recordContent, maxInputBytes, onEvent, ...forSession } = options;
+  const { limits, signal, output, diff, ...forOpen } = forSession;
   const parts = toParts(input, maxInputBytes);
 
   const failures: unknown[] = [];
@@ -53,13 +71,12 @@ export async function run(driver: Driver, input: Input, options: RunOptions = {}
   const host = await createHost({
     drivers: { [driver.id]: driver },
     store: memoryStore(),
-    // Nobody could decide later.
-    approve:
-      approve &&
-      (async (...asked) => {
-        const answer = await approve(...asked);
-        return answer === "wait" ? "deny" : answer;
-      }),
+    approve: approve && neverWaiting(approve, "deny"),
+    answer: answer && neverWaiting(answer, "decline"),
+    tools,
+    toolBridge,
+    logger,
+    recordContent,
     maxInputBytes,
     onEvent: onEvent && report,
   });
@@ -72,10 +89,10 @@ export async function run(driver: Driver, input: Input, options: RunOptions = {}
   );
   const unlisten = onAbort(signal, () => giveUp({ status: "interrupted", reason: "cancelled" }));
 
-  let result: TurnResult;
+  let result: TurnResult<Output>;
   try {
-    const session = await host.open({ ...forOpen, signal: starting.signal });
-    result = await (await session.send(parts, { limits, signal })).result;
+    const session = await host.open({ ...forOpen, tools: tools && Object.keys(tools), signal: starting.signal });
+    result = await (await session.send(parts, { limits, signal, output, diff })).result;
   } catch (error) {
     if (!early || error !== early) throw failures[0] ?? error;
     result = {
@@ -93,4 +110,15 @@ export async function run(driver: Driver, input: Input, options: RunOptions = {}
   }
   if (failures.length > 0) throw failures[0];
   return result;
+}
+
+/** With nothing kept, nobody could answer later. */
+function neverWaiting<Asked, Said, Refusal extends Said>(
+  handler: (asked: Asked, context: HandlerContext) => Said | Promise<Said>,
+  refusal: Refusal,
+) {
+  return async (asked: Asked, context: HandlerContext): Promise<Said> => {
+    const said = await handler(asked, context);
+    return said === "wait" ? refusal : said;
+  };
 }

@@ -151,7 +151,7 @@ test("a fork starts from the original until it has a record of its own", async (
   expect(forks).toEqual(Array(2).fill(inner.connections[0].agentSessionId));
   expect(inner.opened.at(-1)).toMatchObject({ model: "m", resume: inner.connections[2].agentSessionId });
 
-  const plain = await setup();
+  const plain = await setup("", { host: { drivers: { agent: { ...inner, fork: undefined } } } });
   await resultOf(plain.session, "a");
   await expect(plain.session.fork()).rejects.toMatchObject({ code: "unsupported" });
 });

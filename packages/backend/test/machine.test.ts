@@ -11,7 +11,7 @@ const small = fc.nat(3);
 // Each move aims at the running turn, or at one that is over or still waiting.
 const move = fc.record({
   kind: fc.constantFrom(
-    ..."send send own text tool done ask decide cancel interrupt finish finish fail close steer steered crash".split(
+    ..."send send own text tool done ask decide cancel interrupt finish finish fail close steer steered crash handoff".split(
       " ",
     ),
   ),
@@ -54,8 +54,20 @@ function play(moves) {
           turnId,
           event: { type: "tool.completed", toolCallId: `c${index - key}`, status: "completed" },
         },
-        ask: { type: "ask", turnId, request: { id: `a${index}`, kind: "other", title: "t", input: {} } },
-        decide: { type: "decide", turnId: `d${index}`, approvalId, decision: target ? "allow" : "deny" },
+        ask: {
+          type: "ask",
+          turnId,
+          inquiry: key
+            ? { request: { id: `a${index}`, kind: "other", title: "t", input: {} } }
+            : { question: { id: `a${index}`, text: "?" } },
+        },
+        decide: {
+          type: "decide",
+          turnId: `d${index}`,
+          approvalId,
+          of: key ? "approval" : "question",
+          verdict: target ? "allow" : "deny",
+        },
         cancel: { type: "stop", turnId, cause: { status: "interrupted", reason: "cancelled" } },
         interrupt: { type: "interrupt" },
         steer: { type: "steer", steerId: `s${index}`, input: [] },
@@ -66,6 +78,7 @@ function play(moves) {
           input: [],
         },
         crash: { type: "recover" },
+        handoff: { type: "handoff", to: `d${key}` },
         finish: { type: "finished", turnId, outcome: { status: "completed", text: "ok" } },
         fail: { type: "finished", turnId, outcome: { status: "failed", error: { code: "auth", message: "no" } } },
         close: key === 0 ? { type: "close", by: "session" } : { type: "interrupt" },

@@ -1,8 +1,8 @@
-import { processDriverName } from "../processes/process-driver.ts";
 import { managedProcesses, type Processes } from "../processes/processes.ts";
 import { LogReader } from "../reading/log-reader.ts";
 import { Ownership } from "../runner/ownership.ts";
 import { type HostOptions, parseHostOptions } from "./host-options.ts";
+import type { HostParts } from "./host-parts.ts";
 import { type ListOptions, listSessions, type SessionPage } from "./list.ts";
 import type { SessionOptions } from "./open-options.ts";
 import { openSession } from "./open-session.ts";
@@ -31,12 +31,11 @@ export interface Host extends AsyncDisposable {
 
 /** Creates a host. It starts no process until a session is opened. */
 export async function createHost(options: HostOptions): Promise<Host> {
-  const config = parseHostOptions(options);
+  const config = { ...parseHostOptions(options), sessionOf: (id: string): Session => sessionHandle(parts, id) };
   const store = await config.store.open();
   const ownership = new Ownership(config, store);
   const reader = new LogReader(config.store, store, (sessionId) => ownership.recover(sessionId));
-  const parts = { config, store, reader, ownership };
-  const sessions = { notDriver: processDriverName };
+  const parts: HostParts = { config, store, reader, ownership };
 
   const session = async (id: string): Promise<Session> => sessionHandle(parts, (await reader.current(id)).id);
   let closing: Promise<void> | undefined;
@@ -44,9 +43,9 @@ export async function createHost(options: HostOptions): Promise<Host> {
   return {
     open: async (given = {}) => sessionHandle(parts, await openSession(parts, given)),
     session,
-    list: (given) => listSessions(parts, sessions, given),
+    list: (given) => listSessions(parts, {}, given),
     restore: async (snapshot) => session(await restoreSnapshot(parts, snapshot)),
-    prune: (given) => pruneSessions(parts, sessions, given),
+    prune: (given) => pruneSessions(parts, {}, given),
     processes: managedProcesses(parts),
     close,
     [Symbol.asyncDispose]: close,

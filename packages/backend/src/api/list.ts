@@ -25,12 +25,15 @@ export interface SessionPage {
 }
 
 /** The part of a store that a call concerns: sessions, or managed processes. */
-export type Scope = Pick<SessionQuery, "driver" | "notDriver">;
+export type Scope = Pick<SessionQuery, "driver">;
 
 const status = z.enum(["idle", "running", "waiting", "closed"]);
 
 const listOptionsSchema = z.strictObject({
-  driver: z.string().optional(),
+  driver: z
+    .string()
+    .refine((name) => !name.startsWith("drover:"), "not a driver")
+    .optional(),
   cwd: z.string().optional(),
   status: z
     .union([status.transform((one) => [one]), z.array(status)], "expected idle, running, waiting or closed")

@@ -7,6 +7,7 @@ import {
   type Limits,
   limitsSchema,
   messageOf,
+  type Prices,
   type SessionSettings,
 } from "@drover/core";
 import { z } from "zod";
@@ -17,7 +18,7 @@ export interface SessionOptions extends Partial<AgentSettings> {
   readonly id?: string;
   /** One of the names in the host's `drivers`. It may be left out if there is only one. */
   readonly driver?: string;
-  /** Limits for every turn, beside the turn's own. */
+  /** Time limits for every turn, beside the turn's own, and a budget for all turns together. */
   readonly limits?: Limits;
   /** The agent's own id of an existing conversation, for a new session to adopt. */
   readonly resume?: string;
@@ -26,6 +27,12 @@ export interface SessionOptions extends Partial<AgentSettings> {
    * released one. Default: 5 minutes. `false` gives one process per turn.
    */
   readonly keepAlive?: boolean | number;
+  /** Which of the host's `tools` the agent gets. Listing one grants it, unless it is marked to ask. */
+  readonly tools?: readonly string[];
+  /** The drivers on which a turn continues, in this order, when it meets a rate limit or an overload. */
+  readonly fallback?: readonly string[];
+  /** By driver name. They give `costUsd`, in place of the agent's own estimate. */
+  readonly prices?: Readonly<Record<string, Prices>>;
   /** Keeps other exclusive sessions on this machine out of `cwd` while the agent is up. Default: false. */
   readonly exclusive?: boolean;
   /** Gives up opening, which then throws the signal's reason. It has no effect afterwards. */
@@ -40,12 +47,22 @@ export const idSchema = z
   .string()
   .regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, "expected 1 to 200 characters, none of them a control character");
 
+const price = z.number().nonnegative();
+
 /** Checks `SessionOptions`. */
 export const sessionOptionsSchema = agentSettingsSchema.extend({
   id: idSchema.optional(),
   driver: z.string().optional(),
   limits: limitsSchema.default({}),
   resume: agentSessionIdSchema.optional(),
+  tools: z.array(z.string()).optional(),
+  fallback: z.array(z.string()).optional(),
+  prices: z
+    .record(
+      z.string(),
+      z.strictObject({ input: price, output: price, cacheRead: price.optional(), cacheWrite: price.optional() }),
+    )
+    .optional(),
   exclusive: z.boolean().default(false),
   signal: z.instanceof(AbortSignal).optional(),
   keepAlive: z.union([z.boolean(), z.number().nonnegative()], "expected true, false or milliseconds").default(true),

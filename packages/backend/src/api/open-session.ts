@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { deferred, DroverError, onAbort, parseOptions, type SessionSettings } from "@drover/core";
-import { type SessionState, unborn } from "../machine/state.ts";
-import { driverNamed, type Unstored } from "../runner/launch.ts";
+import { driverOf, type SessionState, unborn } from "../machine/state.ts";
+import { driverNamed, planLaunch, tryFallbacks, type Unstored } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { HostParts } from "./host-parts.ts";
 import { type SessionOptions, sessionOptionsSchema, settingsFrom } from "./open-options.ts";
@@ -48,7 +48,10 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
     }
     if (changed) await runner.link.release();
     const adopted = before.seq === 0 && resume !== undefined && { agent: { id: resume, resumable: true } };
-    await runner.open({ ...before, settings, ...adopted }, unstored, signal);
+    const session = runner.launchable({ ...before, settings, ...adopted }, unstored);
+    planLaunch(config, session);
+    if (changed || before.seq === 0) await tryFallbacks(config, session, signal);
+    await runner.open(session, signal);
     if (unstored?.mcpServers) ownership.unstored.set(id, unstored);
     return true;
   };
@@ -69,7 +72,18 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
 
 /** Opens a new session on a copy of another's conversation. */
 export async function forkSession(host: HostParts, sessionId: string, given: SessionOptions): Promise<string> {
-  const { settings, agent, seq, phase } = await host.reader.current(sessionId);
+  const state = await host.reader.current(sessionId);
+  const { agent, seq, phase, handedTo } = state;
+  const isOwn = driverOf(state) === state.settings.driver;
+  const settings = isOwn
+    ? state.settings
+    : { ...state.settings, driver: driverOf(state), model: undefined, effort: undefined };
+  if (handedTo && !agent?.resumable) {
+    throw new DroverError(
+      "session_busy",
+      `Session "${sessionId}" cannot be forked between a handoff and its next turn.`,
+    );
+  }
   if (phase === "running")
     throw new DroverError("session_busy", `Session "${sessionId}" cannot be forked during a turn.`);
   if (given.resume !== undefined || (given.driver ?? settings.driver) !== settings.driver) {

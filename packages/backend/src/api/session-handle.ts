@@ -1,19 +1,25 @@
 import { randomUUID } from "node:crypto";
 import { DroverError, limitsSchema, onAbort, parseOptions, toParts } from "@drover/core";
 import { z } from "zod";
+import { toJsonSchema, zodSchema } from "../features/json-schema.ts";
+import type { Verdict } from "../machine/approval-rules.ts";
 import { eventsOptionsSchema } from "../reading/log-reader.ts";
+import { answerSchema } from "../runner/approval-desk.ts";
 import { sendTurn } from "../runner/send-turn.ts";
+import { currentTrace } from "../telemetry/index.ts";
 import type { HostParts } from "./host-parts.ts";
 import { idSchema } from "./open-options.ts";
 import { forkSession } from "./open-session.ts";
 import type { Session } from "./session.ts";
 import { takeSnapshot } from "./snapshot.ts";
-import { turnHandle } from "./turn.ts";
+import { type Turn, turnHandle, typedTurn } from "./turn.ts";
 
 /** Checks `SendOptions`. */
 export const sendOptionsSchema = z.strictObject({
   id: idSchema.optional(),
   limits: limitsSchema.optional(),
+  output: zodSchema.optional(),
+  diff: z.boolean().optional(),
   signal: z.instanceof(AbortSignal).optional(),
 });
 
@@ -37,23 +43,40 @@ export function sessionHandle(host: HostParts, id: string): Session {
   };
   const close = (): Promise<void> => (closing ??= shut().catch(unlessHostCloses));
 
+  const settle = async (
+    approvalId: string,
+    of: "approval" | "question",
+    verdict: Verdict,
+  ): Promise<Turn | undefined> => {
+    assertOpen();
+    const turnId = await ownership.command(id, "decide", { approvalId, of, verdict, turnId: randomUUID() });
+    return turnId === null ? undefined : turnHandle(host, id, turnId);
+  };
+
   return {
     id,
     async send(input, given = {}) {
       assertOpen();
-      const { id: turnId = randomUUID(), signal, ...options } = parseOptions(sendOptionsSchema, given, "send()");
+      const { id: turnId = randomUUID(), signal, output, ...plain } = parseOptions(sendOptionsSchema, given, "send()");
+      const options = {
+        ...plain,
+        outputSchema: output && toJsonSchema(output, "The output schema"),
+        trace: currentTrace(),
+      };
       const parts = toParts(input, config.maxInputBytes);
       const args = { turnId, input: parts, options, cancelled: signal?.aborted };
-      const sent = await ownership.reach(id, (runner) => sendTurn(runner, args), { name: "send", args });
+      const sent = await ownership.reach(id, (runner) => sendTurn(runner, args, output), { name: "send", args });
       const turn = turnHandle(host, id, turnId, sent?.result);
       if (signal) {
         const unlisten = onAbort(signal, () => void turn.cancel().catch(() => {}));
         turn.result.then(unlisten, unlisten);
       }
-      return turn;
+      return typedTurn(turn, given.output);
     },
-    async turn(turnId) {
-      if (await reader.query((store) => store.findTurn(id, turnId))) return turnHandle(host, id, turnId);
+    async turn(turnId, options = {}) {
+      parseOptions(sendOptionsSchema.pick({ output: true }), options, "turn()");
+      if (await reader.query((store) => store.findTurn(id, turnId)))
+        return typedTurn(turnHandle(host, id, turnId), options.output);
       throw new DroverError("session_not_found", `Session "${id}" has no turn "${turnId}".`);
     },
     async steer(input) {
@@ -72,12 +95,20 @@ export function sessionHandle(host: HostParts, id: string): Session {
       }
       return { delivery: "unknown" };
     },
-    approvals: async () => (await reader.current(id)).approvals.map(({ request }) => request),
-    async decide(approvalId, given) {
+    approvals: async () =>
+      (await reader.current(id)).approvals.flatMap(({ request, question }) => (question ? [] : request)),
+    decide: async (approvalId, decision) =>
+      settle(approvalId, "approval", parseOptions(z.enum(["allow", "deny"]), decision, "decide()")),
+    questions: async () => (await reader.current(id)).approvals.flatMap(({ question }) => question ?? []),
+    answer: async (questionId, answer) =>
+      settle(
+        questionId,
+        "question",
+        answer === undefined ? "deny" : { answer: parseOptions(answerSchema, answer, "answer()") },
+      ),
+    async handoff(driver) {
       assertOpen();
-      const decision = parseOptions(z.enum(["allow", "deny"]), given, "decide()");
-      const turnId = await ownership.command(id, "decide", { approvalId, decision, turnId: randomUUID() });
-      return turnId === null ? undefined : turnHandle(host, id, turnId);
+      await ownership.command(id, "handoff", { to: parseOptions(z.string(), driver, "handoff()") });
     },
     events: (options = {}) => reader.events(id, parseOptions(eventsOptionsSchema, options, "events()")),
     info: () => reader.info(id),

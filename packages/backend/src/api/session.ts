@@ -1,13 +1,16 @@
 import type {
+  Answer,
   ApprovalRequest,
   Decision,
   Delivery,
   Input,
   Limits,
   Message,
+  Question,
   SessionEvent,
   SessionInfo,
 } from "@drover/core";
+import type { z } from "zod";
 import type { EventsOptions } from "../reading/log-reader.ts";
 import type { SessionOptions } from "./open-options.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -20,9 +23,9 @@ import type { Turn } from "./turn.ts";
 export interface Session extends AsyncDisposable {
   readonly id: string;
   /** Queues a turn, and resolves once it is stored. Up to 64 may wait; one more throws `queue_full`. */
-  send(input: Input, options?: SendOptions): Promise<Turn>;
-  /** A handle on a turn that was sent earlier, or from elsewhere. */
-  turn(id: string): Promise<Turn>;
+  send<Output = undefined>(input: Input, options?: SendOptions<Output>): Promise<Turn<Output>>;
+  /** A handle on a turn that was sent earlier, or from elsewhere. `output` gives its result that type. */
+  turn<Output = unknown>(id: string, options?: Pick<SendOptions<Output>, "output">): Promise<Turn<Output>>;
   /** Adds a message to the running turn, at most once. Where it provably cannot, the message becomes a `turn`. */
   steer(input: Input): Promise<{ readonly delivery: Delivery; readonly turn?: Turn }>;
   /** The requests that wait for a decision, also those whose host has gone. */
@@ -32,6 +35,12 @@ export interface Session extends AsyncDisposable {
    * tells the agent. A request from background work has none.
    */
   decide(approvalId: string, decision: Decision): Promise<Turn | undefined>;
+  /** The agent's questions that wait for an answer. */
+  questions(): Promise<readonly Question[]>;
+  /** Answers a question or, with `undefined`, declines it. It gives the turn that goes on, as `decide` does. */
+  answer(questionId: string, answer: Answer | undefined): Promise<Turn | undefined>;
+  /** Between turns, gives the conversation to another driver. Its agent is told what happened with the next prompt. */
+  handoff(driver: string): Promise<void>;
   /** The session's log. Leaving the loop never cancels anything. */
   events(options?: EventsOptions): AsyncIterable<SessionEvent>;
   info(): Promise<SessionInfo>;
@@ -49,11 +58,15 @@ export interface Session extends AsyncDisposable {
 }
 
 /** What `session.send` takes. */
-export interface SendOptions {
+export interface SendOptions<Output = unknown> {
   /** Your own name for the turn. Sending it again gives the same turn, so a retried request does not run twice. */
   readonly id?: string;
   /** Limits for this turn, beside the session's. */
   readonly limits?: Limits;
+  /** The shape of the answer. `result.output` then has its type. */
+  readonly output?: z.ZodType<Output>;
+  /** In a git workspace, puts what the turn changed in `result.diff`. */
+  readonly diff?: boolean;
   /** Cancels the turn. */
   readonly signal?: AbortSignal;
 }

@@ -1,5 +1,6 @@
 import { parseOptions, type SessionEvent, startTimer, type TurnResult, within } from "@drover/core";
 import { z } from "zod";
+import { typed } from "../features/typed-output.ts";
 import type { HostParts } from "./host-parts.ts";
 
 /** One prompt and the work that follows. Iterate it for its events, from `turn.queued` to `turn.ended`. */
@@ -49,5 +50,22 @@ export function turnHandle(
       return reader.result(sessionId, id, late.signal).finally(startTimer(timeoutMs, () => late.abort()));
     },
     [Symbol.asyncIterator]: () => reader.turnEvents(sessionId, id, { follow: true }, here),
+  };
+}
+
+/** The same turn, with its output parsed by `schema`. */
+export function typedTurn<Output>(turn: Turn, schema: z.ZodType<Output> | undefined): Turn<Output> {
+  if (!schema) return turn as Turn<Output>;
+  let result: Promise<TurnResult<Output>> | undefined;
+  const parsed = (): Promise<TurnResult<Output>> => (result ??= turn.result.then((stored) => typed(stored, schema)));
+  return {
+    id: turn.id,
+    sessionId: turn.sessionId,
+    get result() {
+      return parsed();
+    },
+    cancel: () => turn.cancel(),
+    wait: async (options) => (await turn.wait(options)) && parsed(),
+    [Symbol.asyncIterator]: () => turn[Symbol.asyncIterator](),
   };
 }

@@ -1,34 +1,44 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Action, ApprovalRequest, Decision, Part, TurnOptions } from "@drover/core";
-import type { Parked, RunningTurn } from "./state.ts";
+import type { Action, Part, TurnOptions } from "@drover/core";
+import type { Verdict } from "./approval-rules.ts";
+import { remaining } from "./budget.ts";
+import type { Parked, PendingApproval, RunningTurn } from "./state.ts";
 
-/** What a later turn needs to go on from `turn`, which was cut off while it waited for a decision since `askedAt`. */
-export function park({ id, options, startedAt }: RunningTurn, askedAt: string): Parked {
-  const { continues: _, ...inherited } = options;
-  const { timeoutMs } = options.limits ?? {};
-  if (timeoutMs === undefined) return { turnId: id, options: inherited };
-  const leftMs = Math.max(1, timeoutMs - (Date.parse(askedAt) - Date.parse(startedAt)));
-  return { turnId: id, options: { ...inherited, limits: { ...options.limits, timeoutMs: leftMs } } };
+/** What a later turn needs to go on from `turn`, which was cut off while it waited for an answer since `askedAt`. */
+export function park({ id, options, startedAt, usage }: RunningTurn, askedAt: string): Parked {
+  const { continues: _, limits, ...inherited } = options;
+  if (!limits) return { turnId: id, options: inherited };
+  const ranMs = Date.parse(askedAt) - Date.parse(startedAt);
+  const time = limits.timeoutMs !== undefined && { timeoutMs: Math.max(1, limits.timeoutMs - ranMs) };
+  return { turnId: id, options: { ...inherited, limits: { ...limits, ...time, ...remaining(limits, usage) } } };
 }
 
-/** The turn that tells the agent a late decision. */
+/** The turn that tells the agent a late decision or answer. */
 export function continuation(
-  request: ApprovalRequest,
-  decision: Decision,
-  parked: Parked,
+  { request, question }: PendingApproval,
+  verdict: Verdict,
+  { turnId, options }: Parked,
 ): { input: Part[]; options: TurnOptions } {
-  const verdict =
-    decision === "allow"
-      ? "It has now been approved. Repeat exactly that action, and then finish the task."
-      : "It has now been denied. Do not attempt it again. Finish the task without it, or say what is left to do.";
-  const text = [
-    "Your previous turn was cut off by a restart while this action waited for approval, so the action did not run:",
-    `${request.title}\n${JSON.stringify(request.input)}`,
-    verdict,
-  ].join("\n\n");
+  const decision = verdict === "allow" ? verdict : "deny";
+  const paragraphs = question
+    ? [
+        "Your previous turn was cut off by a restart while this question waited for the user:",
+        question.text,
+        typeof verdict === "object"
+          ? `The answer is: ${JSON.stringify(verdict.answer)}`
+          : "The user declined to answer.",
+        "Now finish the task.",
+      ]
+    : [
+        "Your previous turn was cut off by a restart while this action waited for approval, so the action did not run:",
+        `${request.title}\n${JSON.stringify(request.input)}`,
+        decision === "allow"
+          ? "It has now been approved. Repeat exactly that action, and then finish the task."
+          : "It has now been denied. Do not attempt it again. Finish the task without it, or say what is left to do.",
+      ];
   return {
-    input: [{ type: "text", text }],
-    options: { ...parked.options, continues: { turnId: parked.turnId, request, decision } },
+    input: [{ type: "text", text: paragraphs.join("\n\n") }],
+    options: { ...options, continues: question ? { turnId } : { turnId, request, decision } },
   };
 }
 

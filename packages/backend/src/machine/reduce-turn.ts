@@ -15,8 +15,8 @@ const maxSaid = { blocks: 64, characters: 1024 * 1024 };
 /** A turn at its start. One that tells the agent a decision starts with that grant or that denial. */
 export function beginTurn(id: string, options: TurnOptions, startedAt: string): RunningTurn {
   const turn = { id, options, startedAt, said: [], tools: [], denied: [] };
-  if (!options.continues) return turn;
-  const { request, decision } = options.continues;
+  const { request, decision } = options.continues ?? {};
+  if (!request) return turn;
   return decision === "allow" ? { ...turn, grant: request } : deny(turn, request);
 }
 
@@ -45,6 +45,8 @@ export function reduceTurn(turn: RunningTurn, event: SessionEvent, approvals: re
       const listed = turn.denied.some(({ toolCallId }) => toolCallId === event.toolCallId);
       return tool && event.status === "denied" && !listed ? deny(rest, refusedByAgent(tool)) : rest;
     }
+    case "turn.baseline":
+      return { ...turn, options: { ...turn.options, baseline: event.baseline } };
     case "approval.requested":
       return turn.grant && isSameAction(turn.grant, event.request) ? { ...turn, grant: undefined } : turn;
     case "approval.resolved": {

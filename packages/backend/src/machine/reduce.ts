@@ -16,6 +16,8 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
       return { ...(state.phase === "closed" ? { ...state, ...idle } : state), settings: event.settings };
     case "session.closed":
       return { ...state, phase: "closed", turn: undefined };
+    case "session.handoff":
+      return { ...state, handedTo: event.to, agent: undefined };
     case "session.bound":
       return { ...state, agent: { id: event.agentSessionId, resumable: event.resumable } };
     case "turn.queued": {
@@ -32,10 +34,9 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
       const { turn } = state;
       const ended = { ...state, queue: without(state.queue, event.turnId), turns: state.turns + 1 };
       if (turn?.id !== event.turnId) return ended;
-      const approvals = state.approvals.map((pending) => {
-        const { request, askedAt, turnId } = pending;
-        return turnId === turn.id ? { request, askedAt, parked: park(turn, askedAt) } : pending;
-      });
+      const approvals = state.approvals.map((pending) =>
+        pending.turnId === turn.id ? { ...pending, turnId: undefined, parked: park(turn, pending.askedAt) } : pending,
+      );
       const agent = state.agent?.resumable === false ? { ...state.agent, wasPrompted: true as const } : state.agent;
       return { ...ended, ...idle, agent, approvals, lastStatus: event.result.status };
     }
@@ -47,8 +48,22 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
       const pending = { request: event.request, askedAt: event.at, turnId: event.turnId };
       return { ...state, approvals: [...state.approvals, pending] };
     }
+    case "question.asked": {
+      const { question, at: askedAt, turnId } = event;
+      const request = {
+        id: question.id,
+        kind: "other",
+        title: "",
+        input: null,
+        expiresAt: question.expiresAt,
+      } as const;
+      return { ...state, approvals: [...state.approvals, { request, question, askedAt, turnId }] };
+    }
     case "approval.resolved":
-      return { ...state, approvals: state.approvals.filter(({ request }) => request.id !== event.approvalId) };
+    case "question.answered": {
+      const id = event.type === "approval.resolved" ? event.approvalId : event.questionId;
+      return { ...state, approvals: state.approvals.filter(({ request }) => request.id !== id) };
+    }
     case "usage":
       return { ...state, usage: addUsage(state.usage, event.usage) };
     default:

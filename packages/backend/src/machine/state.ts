@@ -1,5 +1,6 @@
 import type {
   ApprovalRequest,
+  Question,
   SessionInfo,
   SessionSettings,
   ToolKind,
@@ -22,6 +23,8 @@ interface SessionFacts {
   readonly updatedAt: string;
   readonly settings: SessionSettings;
   readonly title?: string;
+  /** The driver that has the conversation, after a handoff. */
+  readonly handedTo?: string;
   /** `wasPrompted` marks an id that a turn ran on, though the agent never confirmed a record of it. */
   readonly agent?: { readonly id: string; readonly resumable: boolean; readonly wasPrompted?: true };
   /** The turns that wait, in order. Their input is in the log. */
@@ -60,6 +63,8 @@ export interface OpenTool {
 /** A request that nobody has decided. */
 export interface PendingApproval {
   readonly request: ApprovalRequest;
+  /** Set if it is a question. Then `request` only stands in for it. */
+  readonly question?: Question;
   readonly askedAt: string;
   /** The running turn that waits for it. A request from background work has none. */
   readonly turnId?: string;
@@ -89,6 +94,11 @@ export function unborn(id: string, settings: SessionSettings): SessionState {
   };
 }
 
+/** The name of the driver that has the conversation now. */
+export function driverOf({ handedTo, settings }: SessionState): string {
+  return handedTo ?? settings.driver;
+}
+
 /** Whether something is under way that only a living owner can finish. */
 export function isUnsettled({ turn, queue, steers, approvals }: SessionState): boolean {
   return turn !== undefined || queue.length + steers.length > 0 || approvals.some(({ parked }) => !parked);
@@ -96,7 +106,10 @@ export function isUnsettled({ turn, queue, steers, approvals }: SessionState): b
 
 /** The public summary of a state. */
 export function describe(state: SessionState): SessionInfo {
-  const { driver, cwd, access, model } = state.settings;
+  const { cwd, access } = state.settings;
+  const driver = driverOf(state);
+  const model = driver === state.settings.driver ? state.settings.model : undefined;
+  const questions = state.approvals.filter(({ question }) => question).length;
   return {
     id: state.id,
     status: state.approvals.length > 0 ? "waiting" : state.phase,
@@ -114,6 +127,7 @@ export function describe(state: SessionState): SessionInfo {
     lastStatus: state.lastStatus,
     runningTurnId: state.turn?.id,
     queuedTurnIds: state.queue.map(({ id }) => id),
-    approvals: state.approvals.length,
+    approvals: state.approvals.length - questions,
+    ...(questions > 0 && { questions }),
   };
 }

@@ -1,13 +1,5 @@
-import type {
-  ApprovalRequest,
-  Decision,
-  EventBody,
-  Failure,
-  InterruptReason,
-  Part,
-  SessionEvent,
-  TurnResult,
-} from "@drover/core";
+import type { EventBody, Failure, InterruptReason, Part, SessionEvent, TurnResult } from "@drover/core";
+import type { Verdict } from "./approval-rules.ts";
 import { reduce } from "./reduce.ts";
 import type { SessionState } from "./state.ts";
 
@@ -31,8 +23,8 @@ export type Effect =
   | { readonly type: "abort"; readonly turnId: string }
   | { readonly type: "steer"; readonly turnId: string; readonly steerId: string; readonly input: readonly Part[] }
   | { readonly type: "settle"; readonly result: TurnResult }
-  | { readonly type: "consult"; readonly request: ApprovalRequest; readonly turnId?: string }
-  | { readonly type: "answer"; readonly approvalId: string; readonly decision: Decision }
+  | { readonly type: "consult"; readonly approvalId: string }
+  | { readonly type: "answer"; readonly approvalId: string; readonly verdict: Verdict }
   | { readonly type: "retire" };
 
 /** One transition in the making. Rules read `session`, and change it only by recording events. */

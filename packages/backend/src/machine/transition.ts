@@ -1,9 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AgentEvent, ApprovalRequest, Decision, Outcome, Part, SessionSettings, TurnOptions } from "@drover/core";
-import { ask, decide, expireApprovals, resolveApproval, withdrawApprovals } from "./approval-rules.ts";
+import type { AgentEvent, Diff, Failure, Outcome, Part, SessionSettings, TurnOptions } from "@drover/core";
+import {
+  ask,
+  decide,
+  expireApprovals,
+  type Inquiry,
+  resolveApproval,
+  type Verdict,
+  withdrawApprovals,
+} from "./approval-rules.ts";
 import { steer, steered } from "./steer-rules.ts";
 import { type Machine, Step, type Stop } from "./step.ts";
-import { accept, admit, endRunning, endWaiting, report, start, stop, stopAll } from "./turn-rules.ts";
+import { accept, admit, endRunning, endWaiting, handOff, report, start, stop, stopAll } from "./turn-rules.ts";
 
 /** Everything that can happen to a session. What belongs to a turn names it, so that a late one is recognisable. */
 export type Stimulus = Readonly<FromCaller | FromAgent | FromRunner>;
@@ -13,7 +21,8 @@ type FromCaller =
   | { type: "send"; turnId: string; input: readonly Part[]; options: TurnOptions; cancelled?: boolean }
   | { type: "steer"; steerId: string; input: readonly Part[] }
   /** `turnId` names the turn that tells the agent, if one is needed. */
-  | { type: "decide"; approvalId: string; decision: Decision; turnId: string }
+  | { type: "decide"; approvalId: string; of: "approval" | "question"; verdict: Verdict; turnId: string }
+  | { type: "handoff"; to: string; error?: Failure }
   | { type: "stop"; turnId: string; cause: Stop }
   | { type: "interrupt" }
   | { type: "close"; by: "session" | "host" };
@@ -21,13 +30,14 @@ type FromCaller =
 type FromAgent =
   | { type: "agent-turn"; turnId: string }
   | { type: "report"; turnId?: string; event: AgentEvent }
-  | { type: "ask"; turnId?: string; request: ApprovalRequest }
+  | { type: "ask"; turnId?: string; inquiry: Inquiry }
   | { type: "steered"; steerId: string; outcome: "injected" | "rejected" | "unknown"; input: readonly Part[] }
-  | { type: "finished"; turnId: string; outcome: Outcome };
+  | { type: "finished"; turnId: string; outcome: Outcome; diff?: Diff };
 
 type FromRunner =
   /** The handler has answered, or the agent has stopped waiting. */
-  | { type: "resolve"; approvalId: string; decision: Decision | "withdrawn" }
+  | { type: "resolve"; approvalId: string; verdict: Verdict | "withdrawn" }
+  | { type: "baseline"; turnId: string; baseline: string }
   /** Time has passed. */
   | { type: "tick" }
   /** This owner has just arrived, and the last one's processes are gone. */
@@ -61,9 +71,12 @@ function apply(step: Step, stimulus: Stimulus): void {
     case "steer":
       return steer(step, stimulus.steerId, stimulus.input);
     case "decide": {
-      const next = decide(step, stimulus.approvalId, stimulus.decision);
+      const next = decide(step, stimulus.approvalId, stimulus.of, stimulus.verdict);
       return next && apply(step, { type: "send", turnId: stimulus.turnId, ...next });
     }
+    case "handoff":
+      if (!step.session.turn) admit(step);
+      return handOff(step, stimulus.to, stimulus.error);
     case "stop":
       return stop(step, stimulus.turnId, stimulus.cause);
     case "interrupt":
@@ -80,20 +93,23 @@ function apply(step: Step, stimulus: Stimulus): void {
     case "report":
       return report(step, stimulus.event, stimulus.turnId);
     case "ask":
-      return ask(step, stimulus.request, stimulus.turnId);
+      return ask(step, stimulus.inquiry, stimulus.turnId);
     case "steered":
       return steered(step, stimulus.steerId, stimulus.outcome, stimulus.input);
     case "finished":
-      if (step.session.turn?.id === stimulus.turnId) endRunning(step, stimulus.outcome, step.keepsApprovals);
+      if (step.session.turn?.id === stimulus.turnId)
+        endRunning(step, stimulus.outcome, step.keepsApprovals, stimulus.diff);
       return;
 
     case "resolve": {
       const isParked = step.session.approvals.some(
         ({ request, parked }) => parked && request.id === stimulus.approvalId,
       );
-      if (!isParked && !step.keepsApprovals) resolveApproval(step, stimulus.approvalId, stimulus.decision);
+      if (!isParked && !step.keepsApprovals) resolveApproval(step, stimulus.approvalId, stimulus.verdict);
       return;
     }
+    case "baseline":
+      return step.record({ ...stimulus, type: "turn.baseline" });
     case "tick":
       return;
     case "recover":

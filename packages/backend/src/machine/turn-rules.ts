@@ -1,12 +1,16 @@
 import {
   type AgentEvent,
+  type Diff,
   DroverError,
   type EventOf,
+  type Failure,
   type InterruptReason,
   type Outcome,
   type TurnResult,
 } from "@drover/core";
 import { withdrawApprovals } from "./approval-rules.ts";
+import { overBudget, priced, unmetered } from "./budget.ts";
+import { driverOf } from "./state.ts";
 import type { Step, Stop } from "./step.ts";
 
 /** How many turns may wait behind the running one. */
@@ -35,6 +39,7 @@ export function accept(step: Step, turn: Pick<EventOf<"turn.queued">, "turnId" |
 export function start(step: Step, turnId: string, origin: "user" | "agent"): void {
   step.record({ type: "turn.started", turnId, origin });
   step.effects.push({ type: "run", turnId });
+  holdBudget(step, true);
 }
 
 /** Records what the agent reported. What comes too late for its turn is kept, as an event of no turn. */
@@ -43,7 +48,22 @@ export function report(step: Step, event: AgentEvent, turnId: string | undefined
   if (phase === "closed") return;
   const followsUp = event.type.startsWith("tool.") && event.type !== "tool.started" && "toolCallId" in event;
   const belongs = turn && turn.id === turnId && (!followsUp || turn.tools.some(({ id }) => id === event.toolCallId));
-  step.record(belongs ? { turnId, ...event } : event);
+  const body = priced(step.session, event);
+  step.record(belongs ? { turnId, ...body } : body);
+  if (event.type === "usage") holdBudget(step, false);
+}
+
+/** Gives the conversation to another driver. What the last one left open in the running turn is closed. */
+export function handOff(step: Step, to: string, error?: Failure): void {
+  const { turn } = step.session;
+  closeOpenWork(step, false);
+  step.record({
+    type: "session.handoff",
+    ...(turn && { turnId: turn.id }),
+    from: driverOf(step.session),
+    to,
+    ...(error && { error }),
+  });
 }
 
 /** Ends a waiting turn, or asks the running one to stop. The first cause stands. */
@@ -68,7 +88,27 @@ export function endWaiting(step: Step, reason: InterruptReason): void {
 }
 
 /** Closes whatever the running turn left open, and ends it. */
-export function endRunning(step: Step, outcome: Outcome, keepApprovals: boolean): void {
+export function endRunning(step: Step, outcome: Outcome, keepApprovals: boolean, diff?: Diff): void {
+  const { turn } = step.session;
+  if (!turn) return;
+  closeOpenWork(step, keepApprovals);
+
+  const blind = outcome.status === "completed" && unmetered(step.session);
+  const own = outcome.status === "interrupted" ? { ...outcome, reason: "cancelled" as const } : outcome;
+  const ending = step.stopping ?? (blind ? { status: "failed" as const, error: blind } : own);
+  const text = outcome.status === "completed" ? outcome.text : turn.said.map((block) => block.text).join("\n\n");
+  step.stopping = undefined;
+  end(step, turn.id, {
+    ...ending,
+    text,
+    ...(diff && { diff }),
+    ...(turn.usage && { usage: turn.usage }),
+    denied: turn.denied,
+  });
+  if (ending.status === "failed") endWaiting(step, "preceding_turn");
+}
+
+function closeOpenWork(step: Step, keepApprovals: boolean): void {
   const { turn } = step.session;
   if (!turn) return;
   if (!keepApprovals) withdrawApprovals(step, ({ turnId }) => turnId === turn.id);
@@ -76,17 +116,15 @@ export function endRunning(step: Step, outcome: Outcome, keepApprovals: boolean)
     const parent = parentToolCallId && { parentToolCallId };
     step.record({ type: "tool.completed", turnId: turn.id, toolCallId, status: "interrupted", ...parent });
   }
+}
 
-  const ending =
-    step.stopping ?? (outcome.status === "interrupted" ? { ...outcome, reason: "cancelled" as const } : outcome);
-  const text = outcome.status === "completed" ? outcome.text : turn.said.map((block) => block.text).join("\n\n");
-  step.stopping = undefined;
-  end(step, turn.id, { ...ending, text, ...(turn.usage && { usage: turn.usage }), denied: turn.denied });
-  if (ending.status === "failed") endWaiting(step, "preceding_turn");
+function holdBudget(step: Step, starting: boolean): void {
+  const error = overBudget(step.session, starting);
+  if (error && step.session.turn) stop(step, step.session.turn.id, { status: "failed", error });
 }
 
 function end(step: Step, turnId: string, ending: Omit<TurnResult, "driver" | "sessionId" | "turnId">): void {
-  const result = { ...ending, driver: step.session.settings.driver, sessionId: step.session.id, turnId };
+  const result = { ...ending, driver: driverOf(step.session), sessionId: step.session.id, turnId };
   step.record({ type: "turn.ended", turnId, result });
   step.effects.push({ type: "settle", result });
 }

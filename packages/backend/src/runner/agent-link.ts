@@ -5,11 +5,13 @@ import {
   type ErrorCode,
   onAbort,
   type Outcome,
-  type Part,
   type SessionListener,
   startTimer,
+  toFailure,
   type TurnContext,
 } from "@drover/core";
+import { type Prompt, words } from "../features/attempt.ts";
+import { describeShape } from "../features/typed-output.ts";
 import { AgentTurn } from "./agent-turn.ts";
 import type { Launch, Launched } from "./launch.ts";
 import type { Steering } from "./steering.ts";
@@ -79,12 +81,12 @@ export class AgentLink {
   }
 
   /** Runs a turn. A turn that the agent began just before is reported as part of it, since turns never overlap. */
-  prompt(input: readonly Part[], turn: TurnContext, steering: Steering): Promise<Outcome> {
+  prompt(prompt: Prompt, turn: TurnContext, steering: Steering): Promise<Outcome> {
     return this.#supervise(turn, async () => {
       const connection = await this.connect();
       while (this.hasAgentTurn) await this.#agentTurns.shift()!.adopt(turn);
       if (turn.signal.aborted) return { status: "interrupted" };
-      const outcome = connection.prompt(input, turn);
+      const outcome = put(connection, prompt, turn);
       steering.open(connection);
       return outcome;
     });
@@ -119,12 +121,12 @@ export class AgentLink {
   }
 
   #open(signal: AbortSignal): Promise<Launched> {
-    const { emit, approve, backPressure, launch, onChange } = this.#owner;
+    const { emit, approve, question, backPressure, launch, onChange } = this.#owner;
     const agentTurn: SessionListener["agentTurn"] = (run) => {
       this.#agentTurns.push(new AgentTurn(run));
       onChange();
     };
-    return launch({ signal, listener: { emit, approve, backPressure, agentTurn } });
+    return launch({ signal, listener: { emit, approve, question, backPressure, agentTurn } });
   }
 
   /** Bounds the wait for a cancelled turn, and retires a process that has broken down. */
@@ -144,4 +146,16 @@ export class AgentLink {
       cancelTimer?.();
     }
   }
+}
+
+/** Uses the agent's own way to answer in a shape where it has one that takes this schema, and else asks in words. */
+function put(connection: Connection, { input, schema }: Prompt, turn: TurnContext): Promise<Outcome> {
+  if (!schema) return connection.prompt(input, turn);
+  const inWords = (): Promise<Outcome> => connection.prompt([...input, words(describeShape(schema))], turn);
+  const own = connection.promptTyped?.(input, schema, turn);
+  return (
+    own?.catch((error: unknown) =>
+      toFailure(error, "protocol").code === "unsupported" ? inWords() : Promise.reject(error),
+    ) ?? inWords()
+  );
 }

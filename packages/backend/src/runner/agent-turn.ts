@@ -13,6 +13,7 @@ export class AgentTurn {
       signal: this.#cancel.signal,
       emit: (event) => (this.#turn ? this.#turn.emit(event) : this.#early.push(event)),
       approve: async (action, withdrawn) => (await this.#adopted.promise).approve(action, withdrawn),
+      question: async (question, withdrawn) => (await this.#adopted.promise).question?.(question, withdrawn),
     });
   }
 

@@ -2,68 +2,90 @@ import { randomUUID } from "node:crypto";
 import { inspect } from "node:util";
 import {
   type Action,
-  type ApprovalRequest,
+  type Answer,
   type Decision,
   deferred,
   messageOf,
   onAbort,
+  type Question,
   startTimer,
 } from "@drover/core";
+import { z } from "zod";
 import { accessCovers } from "../access-policy.ts";
-import type { ApproveHandler } from "../api/host-options.ts";
+import type { HandlerContext, HostConfig } from "../api/host-options.ts";
+import type { Inquiry, Verdict } from "../machine/approval-rules.ts";
+import type { PendingApproval } from "../machine/state.ts";
 import type { Controls } from "./controls.ts";
 
-/** Carries an agent's requests to the `approve` handler, and the stored decisions back. */
+/** Checks an `Answer`. */
+export const answerSchema = z.union(
+  [z.string().min(1), z.array(z.string()).min(1)],
+  "expected a text, or a list of them",
+);
+
+const approveReply = z.enum(["allow", "deny", "wait"]);
+const answerReply = z.union([
+  z.object({ answer: answerSchema }),
+  z.literal("wait"),
+  z.literal("decline").transform(() => "deny" as const),
+]);
+
+/** Carries an agent's requests and questions to the host's handlers, and the stored verdicts back. */
 export class ApprovalDesk {
   readonly #session: Controls;
-  readonly #approve?: ApproveHandler;
-  readonly #open = new Map<string, { answer: (decision: Decision) => void; over: AbortController }>();
+  readonly #handlers: Pick<HostConfig, "approve" | "answer">;
+  readonly #open = new Map<string, { answer: (verdict: Verdict) => void; over: AbortController }>();
   #expiry?: { readonly at: string; readonly cancel: () => void };
   #closed = false;
 
-  constructor(session: Controls, approve?: ApproveHandler) {
+  constructor(session: Controls, handlers: Pick<HostConfig, "approve" | "answer">) {
     this.#session = session;
-    this.#approve = approve;
+    this.#handlers = handlers;
   }
 
-  /** What a driver calls. */
-  async ask(action: Action, withdrawn?: AbortSignal, turnId?: string): Promise<Decision> {
+  /** Grants what the session's access covers, and asks about the rest. */
+  async approve(action: Action, withdrawn?: AbortSignal, turnId?: string): Promise<Decision> {
     if (await accessCovers(this.#session.state().settings, action)) return withdrawn?.aborted ? "deny" : "allow";
-
-    const request = { id: randomUUID(), ...action };
-    const { promise, resolve } = deferred<Decision>();
-    this.#open.set(request.id, { answer: resolve, over: new AbortController() });
-    this.#session.dispatch({ type: "ask", turnId, request });
-    const unlisten = onAbort(withdrawn, () =>
-      this.#session.dispatch({ type: "resolve", approvalId: request.id, decision: "withdrawn" }),
-    );
-    return promise.finally(unlisten);
+    return this.ask(action, withdrawn, turnId);
   }
 
-  /** Has the handler decide a stored request. A handler that fails denies. */
-  async consult(request: ApprovalRequest, turnId?: string): Promise<void> {
-    const signal = this.#open.get(request.id)?.over.signal;
-    if (!signal || !this.#session.state().approvals.some((pending) => pending.request.id === request.id)) return;
-    let decision: Decision = "deny";
-    try {
-      const context = { sessionId: this.#session.state().id, turnId, signal };
-      const answer = this.#approve ? await this.#approve(structuredClone(request), context) : "deny";
-      if (answer === "wait") return;
-      if (answer !== "allow" && answer !== "deny")
-        throw new Error(`it must answer "allow", "deny" or "wait", not ${inspect(answer)}`);
-      decision = answer;
-    } catch (error) {
-      const message = `The approve handler failed, so the request is denied: ${messageOf(error)}`;
-      if (!signal.aborted) this.#session.report({ type: "notice", level: "warning", message }, turnId);
-    }
-    this.#session.dispatch({ type: "resolve", approvalId: request.id, decision });
+  /** Asks, whatever the session's access. */
+  async ask(action: Action, withdrawn?: AbortSignal, turnId?: string): Promise<Decision> {
+    const id = randomUUID();
+    return (await this.#inquire(id, { request: { id, ...action } }, withdrawn, turnId)) === "allow" ? "allow" : "deny";
+  }
+
+  async question(
+    question: Omit<Question, "id">,
+    withdrawn?: AbortSignal,
+    turnId?: string,
+  ): Promise<Answer | undefined> {
+    const id = randomUUID();
+    const verdict = await this.#inquire(id, { question: { id, ...question } }, withdrawn, turnId);
+    return typeof verdict === "object" ? verdict.answer : undefined;
+  }
+
+  /** Puts a stored inquiry to its handler. A handler that fails refuses it. */
+  async consult(approvalId: string): Promise<void> {
+    const signal = this.#open.get(approvalId)?.over.signal;
+    const { id: sessionId, approvals } = this.#session.state();
+    const pending = approvals.find(({ request }) => request.id === approvalId);
+    if (!signal || !pending) return;
+    const verdict = await this.#handle(structuredClone(pending), { sessionId, turnId: pending.turnId, signal }).catch(
+      (error: unknown) => {
+        const message = `The ${pending.question ? "answer" : "approve"} handler failed, which means no: ${messageOf(error)}`;
+        if (!signal.aborted) this.#session.report({ type: "notice", level: "warning", message }, pending.turnId);
+        return "deny" as const;
+      },
+    );
+    if (verdict !== "wait") this.#session.dispatch({ type: "resolve", approvalId, verdict });
   }
 
   /** Gives the agent its answer, and tells a handler that is still deciding to stop. */
-  answer(approvalId: string, decision: Decision): void {
+  answer(approvalId: string, verdict: Verdict): void {
     const open = this.#open.get(approvalId);
     this.#open.delete(approvalId);
-    open?.answer(decision);
+    open?.answer(verdict);
     open?.over.abort();
   }
 
@@ -87,5 +109,23 @@ export class ApprovalDesk {
     this.#closed = true;
     this.#expiry?.cancel();
     for (const approvalId of this.#open.keys()) this.answer(approvalId, "deny");
+  }
+
+  #inquire(id: string, inquiry: Inquiry, withdrawn?: AbortSignal, turnId?: string): Promise<Verdict> {
+    const { promise, resolve } = deferred<Verdict>();
+    this.#open.set(id, { answer: resolve, over: new AbortController() });
+    this.#session.dispatch({ type: "ask", turnId, inquiry });
+    const withdraw = (): void => this.#session.dispatch({ type: "resolve", approvalId: id, verdict: "withdrawn" });
+    return promise.finally(onAbort(withdrawn, withdraw));
+  }
+
+  async #handle({ request, question }: PendingApproval, context: HandlerContext): Promise<Verdict | "wait"> {
+    const { approve = () => "deny", answer = () => "decline" } = this.#handlers;
+    const said = await (question ? answer(question, context) : approve(request, context));
+    const reply = (question ? answerReply : approveReply).safeParse(said).data;
+    if (reply !== undefined) return reply;
+    throw new Error(
+      `it must give ${question ? '{ answer }, "decline"' : '"allow", "deny"'} or "wait", not ${inspect(said)}`,
+    );
   }
 }

@@ -1,5 +1,8 @@
-import { type Decision, DroverError, type Keep, type Message, type Part } from "@drover/core";
-import { readTranscript } from "../reading/transcript.ts";
+import { DroverError, type Keep, type Message, type Part } from "@drover/core";
+import { driverOf } from "../machine/state.ts";
+import type { Stimulus } from "../machine/transition.ts";
+import { readMessages } from "../reading/transcript.ts";
+import { driverNamed, planLaunch } from "./launch.ts";
 import type { Runner } from "./runner.ts";
 import { type NewTurn, sendTurn } from "./send-turn.ts";
 
@@ -16,28 +19,34 @@ export const commands = {
   /** Gives the number after which `steer.resolved` will come. */
   async steer(runner: Runner, steer: { steerId: string; input: readonly Part[] }): Promise<number> {
     const { seq } = runner.state;
-    runner.assertCanLaunch();
+    planLaunch(runner.config, runner.launchable());
     await runner.submit({ type: "steer", ...steer });
     return seq;
   },
 
   /** Hands input to the running turn without recording it. */
   async feed(runner: Runner, { input }: { input: readonly Part[] }): Promise<{ later: Promise<boolean> }> {
-    return { later: runner.inject(runner.state.turn?.id, input).then((outcome) => outcome === "injected") };
+    return { later: runner.turns.inject(runner.state.turn?.id, input).then((outcome) => outcome === "injected") };
   },
 
   /** Gives the turn that goes on. */
-  async decide(
-    runner: Runner,
-    verdict: { approvalId: string; decision: Decision; turnId: string },
-  ): Promise<string | null> {
+  async decide(runner: Runner, verdict: Omit<Extract<Stimulus, { type: "decide" }>, "type">): Promise<string | null> {
     const { id, approvals, phase } = runner.state;
     const pending = approvals.find(({ request }) => request.id === verdict.approvalId);
     if (!pending && (await runner.store.findTurn(id, verdict.turnId))) return verdict.turnId;
     // If the agent cannot start, the request must still be open for another try.
-    if (pending?.parked && phase !== "running") await runner.open(runner.state, runner.unstored);
+    if (pending?.parked && phase !== "running") await runner.open(runner.launchable());
     await runner.submit({ type: "decide", ...verdict });
     return pending?.parked ? verdict.turnId : (pending?.turnId ?? null);
+  },
+
+  async handoff(runner: Runner, { to }: { to: string }): Promise<null> {
+    driverNamed(runner.config.drivers, to);
+    if (driverOf(runner.state) === to) return null;
+    if (runner.state.turn)
+      throw new DroverError("session_busy", "A handoff on demand comes between turns. Wait, or interrupt.");
+    await runner.handOver(to);
+    return null;
   },
 
   async cancel(runner: Runner, { turnId }: { turnId: string }): Promise<null> {
@@ -57,8 +66,8 @@ export const commands = {
 
   async history(runner: Runner, _nothing: object): Promise<{ later: Promise<readonly Message[]> }> {
     const read = async (): Promise<readonly Message[]> =>
-      (await runner.link.connect()).history?.() ?? readTranscript(runner.store, runner.state.id);
-    return { later: runner.hold(read()) };
+      (await runner.link.connect()).history?.() ?? readMessages(runner.store, runner.state.id);
+    return { later: runner.tenure.hold(read()) };
   },
 
   /** Gives how many events were dropped. */

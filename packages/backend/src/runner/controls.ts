@@ -6,5 +6,7 @@ import type { Stimulus } from "../machine/transition.ts";
 export interface Controls {
   readonly state: () => SessionState;
   readonly dispatch: (stimulus: Stimulus) => void;
+  /** Resolves once all that has happened so far is stored. */
+  readonly stored: () => Promise<void>;
   readonly report: (event: AgentEvent, turnId?: string) => void;
 }

@@ -8,18 +8,14 @@ const eventsPerCheckpoint = 256;
 export class Journal {
   readonly #lease: Lease;
   readonly #onFailure: (failure: Failure) => void;
-  readonly #onStored?: (event: SessionEvent) => void;
+  readonly #onStored: (event: SessionEvent) => void;
   #failure?: Failure;
   #batch?: { events: SessionEvent[]; state: SessionState };
   #stored = Promise.resolve(true);
   #unwritten = 0;
   #checkpointSeq = 0;
 
-  constructor(
-    lease: Lease,
-    onStored: ((event: SessionEvent) => void) | undefined,
-    onFailure: (failure: Failure) => void,
-  ) {
+  constructor(lease: Lease, onStored: (event: SessionEvent) => void, onFailure: (failure: Failure) => void) {
     this.#lease = lease;
     this.#onStored = onStored;
     this.#onFailure = onFailure;
@@ -81,11 +77,10 @@ export class Journal {
       const due = !state.turn || state.seq - this.#checkpointSeq >= eventsPerCheckpoint || events.some(changesInfo);
       await this.#lease.append(events, due ? { info: describe(state), state } : undefined);
       if (due) this.#checkpointSeq = state.seq;
-      if (this.#onStored)
-        for (const event of events)
-          Promise.resolve(event)
-            .then(this.#onStored)
-            .catch(() => {});
+      for (const event of events)
+        Promise.resolve(event)
+          .then(this.#onStored)
+          .catch(() => {});
       return true;
     } catch (error) {
       this.#fail(toFailure(error, "store"));

@@ -3,11 +3,16 @@ import {
   type Connection,
   type Driver,
   DroverError,
+  type Limits,
   type OpenOptions,
   type StoreConnection,
+  toFailure,
 } from "@drover/core";
 import { sweep, takeMachineLock } from "@drover/process";
-import type { SessionState } from "../machine/state.ts";
+import type { HostConfig } from "../api/host-options.ts";
+import { bindTools, requireTools, type ToolCaller } from "../features/host-tools.ts";
+import { requireMeters } from "../features/meters.ts";
+import { driverOf, type SessionState } from "../machine/state.ts";
 
 /** The options of `open` that stay in memory, because they may hold credentials. */
 export interface Unstored {
@@ -22,22 +27,36 @@ export type Launch = (options: Pick<OpenOptions, "signal" | "listener">) => Prom
 /** A running agent, and what must be undone once it has gone. */
 export interface Launched {
   readonly connection: Connection;
-  readonly cleanUp?: () => Promise<void>;
+  readonly cleanUp: () => Promise<unknown>;
+}
+
+/** A session, with what its agent needs beside the stored state. */
+export interface Launchable {
+  readonly state: SessionState;
+  readonly unstored?: Unstored;
+  /** Marks its processes. */
+  readonly owner: string;
+  readonly caller: ToolCaller;
 }
 
 /**
  * How to start a session's agent: with the stored settings every time, resuming only what the agent confirmed. Throws
- * if this host lacks something that it takes.
+ * if this host lacks something that it takes, or cannot hold a turn to `limits`.
  */
-export function planLaunch(
-  drivers: Readonly<Record<string, Driver>>,
-  owner: string,
-  session: { readonly state: SessionState; readonly unstored?: Unstored },
-): Launch {
-  const { id, settings, agent } = session.state;
-  const { cwd, access, extraDirs, trustProject, model, effort, instructions, raw, strict } = settings;
-  const { mcpServers = {}, driver = driverNamed(drivers, settings.driver) } = session.unstored ?? {};
-  const missing = settings.mcpServers.filter((name) => !Object.hasOwn(mcpServers, name));
+export function planLaunch(config: HostConfig, session: Launchable, limits?: Limits): Launch {
+  const { state, owner, caller } = session;
+  const { id, settings, agent, handedTo } = state;
+  const { cwd, access, extraDirs, trustProject, instructions, raw, strict, fallback = [] } = settings;
+  const name = driverOf(state);
+  // They are in one agent's own words.
+  const { model, effort } = name === settings.driver ? settings : { model: undefined, effort: undefined };
+  const { mcpServers = {}, driver = driverNamed(config.drivers, name) } = session.unstored ?? {};
+  requireTools(config, state);
+  requireMeters(name, driver, settings, limits);
+  for (const other of fallback.length > 0 ? [settings.driver, ...fallback] : []) {
+    requireMeters(other, driverNamed(config.drivers, other), settings, limits);
+  }
+  const missing = settings.mcpServers.filter((server) => !Object.hasOwn(mcpServers, server));
   if (missing.length > 0) {
     throw new DroverError(
       "resume_failed",
@@ -46,9 +65,9 @@ export function planLaunch(
     );
   }
 
-  const original = agent?.resumable ? undefined : settings.forkedFrom?.agentSessionId;
+  const original = agent?.resumable || handedTo ? undefined : settings.forkedFrom?.agentSessionId;
   if (original !== undefined && !driver.fork) {
-    throw new DroverError("unsupported", `The driver "${settings.driver}" cannot fork a conversation.`);
+    throw new DroverError("unsupported", `The driver "${name}" cannot fork a conversation.`);
   }
   const start = async (more: OpenOptions): Promise<Connection> => {
     const options = {
@@ -62,6 +81,7 @@ export function planLaunch(
       raw,
       strict,
       mcpServers,
+      failFast: fallback.length > 0,
       ...more,
     };
     if (agent?.resumable) return driver.open({ ...options, resume: agent.id });
@@ -77,10 +97,35 @@ export function planLaunch(
     }
     return original === undefined ? driver.open(options) : driver.fork!({ ...options, resume: original });
   };
-  return async (more) =>
-    settings.exclusive
-      ? holdingWorkspace(cwd, (workspace) => start({ ...more, owner: [owner, workspace] }))
-      : { connection: await start({ ...more, owner }) };
+  return async (more) => {
+    const { tools, close } = bindTools(config, state, caller);
+    let unlock: (() => Promise<void>) | undefined;
+    const cleanUp = (): Promise<unknown> => Promise.all([close(), unlock?.()]);
+    try {
+      const workspace = settings.exclusive ? [`workspace:${cwd}`] : [];
+      if (workspace[0]) unlock = await holdWorkspace(workspace[0], cwd);
+      return { connection: await start({ ...more, tools, owner: [owner, ...workspace] }), cleanUp };
+    } catch (error) {
+      await cleanUp();
+      throw error;
+    }
+  };
+}
+
+/** Shows that each fallback can take the session on, by starting its agent and stopping it again. */
+export async function tryFallbacks(config: HostConfig, session: Launchable, signal?: AbortSignal): Promise<void> {
+  const { state } = session;
+  for (const handedTo of state.settings.fallback ?? []) {
+    const trial = { ...state, handedTo, agent: undefined, settings: { ...state.settings, exclusive: false } };
+    try {
+      const { connection, cleanUp } = await planLaunch(config, { ...session, state: trial })({ signal });
+      await connection.close().finally(cleanUp);
+    } catch (error) {
+      signal?.throwIfAborted();
+      const { code, message } = toFailure(error, "agent_exited");
+      throw new DroverError(code, `The fallback "${handedTo}" cannot take this session: ${message}`);
+    }
+  }
 }
 
 /** Looks a driver up, or throws an error that lists the choices. */
@@ -108,14 +153,13 @@ export function ownerOf(store: StoreConnection, sessionId: string): string {
   return `${store.id}:${sessionId}`;
 }
 
-async function holdingWorkspace(cwd: string, start: (owner: string) => Promise<Connection>): Promise<Launched> {
-  const owner = `workspace:${cwd}`;
+async function holdWorkspace(owner: string, cwd: string): Promise<() => Promise<void>> {
   const unlock = await takeMachineLock(owner);
   if (!unlock)
     throw new DroverError("session_busy", `Another exclusive session is live in ${cwd}. Wait until it closes.`);
   try {
     await clearLeftovers(owner);
-    return { connection: await start(owner), cleanUp: unlock };
+    return unlock;
   } catch (error) {
     await unlock();
     throw error;

@@ -1,4 +1,6 @@
-import { type Deferred, deferred, type EventOf, type Failure, type TurnResult } from "@drover/core";
+import { type Deferred, deferred, type EventOf, type Failure, type Part, type TurnResult } from "@drover/core";
+import { discardBaseline } from "../diff/index.ts";
+import { driverOf } from "../machine/state.ts";
 import type { Controls } from "./controls.ts";
 import { type TurnJob, watchDeadline } from "./run-turn.ts";
 import { Steering } from "./steering.ts";
@@ -23,6 +25,24 @@ export class OpenTurns {
     return this.#turns.get(turnId);
   }
 
+  get running(): TurnJob | undefined {
+    return this.job(this.#session.state().turn?.id ?? "");
+  }
+
+  /** Adds input to a turn, if that is still running. */
+  async inject(turnId: string | undefined, input: readonly Part[]): Promise<"injected" | "rejected" | "unknown"> {
+    return this.job(turnId ?? "")?.steering.send(input) ?? "rejected";
+  }
+
+  /** Ends the running turn by calling `end`, and drops its diff's baseline unless a later turn inherits that. */
+  async tidyAfter(end: () => unknown): Promise<void> {
+    const { baseline } = this.#session.state().turn?.options ?? {};
+    end();
+    const { turn, queue, approvals } = this.#session.state();
+    const heirs = [turn, ...queue, ...approvals.map(({ parked }) => parked)];
+    if (baseline && !heirs.some((heir) => heir?.options.baseline === baseline)) await discardBaseline(baseline);
+  }
+
   /** It comes even if the store fails. */
   resultOf(turnId: string): Promise<TurnResult> | undefined {
     return this.#turns.get(turnId)?.result.promise;
@@ -35,8 +55,15 @@ export class OpenTurns {
 
   /** Stops every turn and, once the agent is `gone`, tells its caller. The log is not told: the store has failed. */
   abandon(error: Failure, gone: Promise<void>): void {
-    const { id: sessionId, settings } = this.#session.state();
-    const failed = { status: "failed", text: "", error, denied: [], driver: settings.driver, sessionId } as const;
+    const state = this.#session.state();
+    const failed = {
+      status: "failed",
+      text: "",
+      error,
+      denied: [],
+      driver: driverOf(state),
+      sessionId: state.id,
+    } as const;
     for (const { turnId, cancel } of this.#turns.values()) {
       cancel.abort();
       void gone.then(() => this.settle({ ...failed, turnId }));

@@ -138,7 +138,7 @@ export class Ownership {
     this.#runners.set(sessionId, runner);
     void runner.retired.then(() => this.#runners.delete(sessionId));
     born.resolve(runner);
-    await runner.hold(runner.submit({ type: "recover" }));
+    await runner.tenure.hold(runner.submit({ type: "recover" }));
     return this.#own(sessionId, birth);
   }
 

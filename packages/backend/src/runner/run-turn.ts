@@ -1,4 +1,19 @@
-import { type Outcome, type Part, toFailure, type TurnContext, type TurnOptions } from "@drover/core";
+import {
+  type Diff,
+  messageOf,
+  type Outcome,
+  type Part,
+  type StoreConnection,
+  toFailure,
+  type TurnContext,
+  type TurnOptions,
+} from "@drover/core";
+import type { z } from "zod";
+import { changesSince, takeBaseline } from "../diff/index.ts";
+import type { Attempt } from "../features/attempt.ts";
+import { briefing } from "../features/briefing.ts";
+import { type Relay, withFailover } from "../features/failover.ts";
+import { withOutput } from "../features/typed-output.ts";
 import type { AgentLink } from "./agent-link.ts";
 import type { ApprovalDesk } from "./approval-desk.ts";
 import type { Controls } from "./controls.ts";
@@ -12,6 +27,10 @@ export interface TurnJob {
   readonly options: TurnOptions;
   readonly steering: Steering;
   readonly cancel: AbortController;
+  /** The caller's own schema, if the caller is in this process. It can check more than the stored JSON Schema. */
+  validator?: z.ZodType;
+  /** Set while it runs. */
+  clock?: TurnClock;
 }
 
 /** The parts of a session that a turn works with. */
@@ -19,16 +38,19 @@ export interface TurnServices {
   readonly session: Controls;
   readonly link: AgentLink;
   readonly desk: ApprovalDesk;
+  readonly store: StoreConnection;
+  readonly handOver: Relay["handOver"];
 }
 
-/** Runs one turn on the agent, under its time limits. It never rejects. */
-export async function runTurn(job: TurnJob, { session, link, desk }: TurnServices): Promise<Outcome> {
-  const { turnId, input, cancel, steering } = job;
-  const { limits, keepAliveMs } = session.state().settings;
-  const clock = new TurnClock([limits, job.options.limits], (error) => {
+/** Runs one turn on the agent, under its time limits, and notes what it changed. It never rejects. */
+export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ outcome: Outcome; diff?: Diff }> {
+  const { session, link, desk } = services;
+  const { turnId, input, cancel, steering, options } = job;
+  const { limits, keepAliveMs, cwd } = session.state().settings;
+  const clock = (job.clock = new TurnClock([limits, options.limits], (error) => {
     session.dispatch({ type: "stop", turnId, cause: { status: "failed", error } });
     cancel.abort();
-  });
+  }));
   const context: TurnContext = {
     signal: cancel.signal,
     emit: (event) => {
@@ -36,20 +58,44 @@ export async function runTurn(job: TurnJob, { session, link, desk }: TurnService
       if (event.type !== "notice" && event.type !== "raw") clock.touch();
       session.report(event, turnId);
     },
-    approve: (action, withdrawn) => clock.pausedFor(desk.ask(action, withdrawn, turnId)),
+    approve: (action, withdrawn) => clock.pausedFor(desk.approve(action, withdrawn, turnId)),
+    question: (question, withdrawn) => clock.pausedFor(desk.question(question, withdrawn, turnId)),
   };
 
+  let { baseline } = options;
+  let outcome: Outcome;
   try {
-    if (!input) return await link.adopt(context, steering);
-    await clock.pausedFor(link.ready(cancel.signal));
-    return await link.prompt(input, context, steering);
+    if (options.diff && baseline === undefined) {
+      baseline = await clock.pausedFor(takeBaseline(cwd));
+      session.dispatch({ type: "baseline", turnId, baseline });
+    }
+    outcome = await (input ? attemptFor(job, clock, services)({ input }, context) : link.adopt(context, steering));
   } catch (error) {
-    return { status: "failed", error: toFailure(error, "agent_exited") };
-  } finally {
-    clock.stop();
-    await steering.close();
-    if (keepAliveMs === 0) await link.release();
+    outcome = { status: "failed", error: toFailure(error, "agent_exited") };
   }
+  clock.stop();
+  await steering.close();
+  if (keepAliveMs === 0) await link.release();
+
+  const complain = (error: unknown): undefined => {
+    context.emit({ type: "notice", level: "warning", message: `The diff could not be taken: ${messageOf(error)}` });
+  };
+  return { outcome, diff: baseline === undefined ? undefined : await changesSince(cwd, baseline).catch(complain) };
+}
+
+/** A plain prompt, with what builds on it. */
+function attemptFor({ options, steering, validator }: TurnJob, clock: TurnClock, services: TurnServices): Attempt {
+  const { session, link, store, handOver } = services;
+  const plain: Attempt = async ({ input, schema }, context) => {
+    await clock.pausedFor(link.ready(context.signal));
+    await session.stored();
+    return link.prompt({ input: [...(await briefing(store, session.state())), ...input], schema }, context, steering);
+  };
+  const attempt = withFailover(plain, {
+    state: session.state,
+    handOver: (...move) => clock.pausedFor(handOver(...move)),
+  });
+  return options.outputSchema ? withOutput(attempt, options.outputSchema, validator) : attempt;
 }
 
 /** Ends a turn that is still waiting at its deadline. Returns a function that stops watching. */

@@ -2,27 +2,28 @@ import { randomUUID } from "node:crypto";
 import {
   type AgentEvent,
   deferred,
+  type Failure,
   type Keep,
   type Lease,
-  type Part,
-  startTimer,
+  type SessionEvent,
   type StoreConnection,
 } from "@drover/core";
 import type { HostConfig } from "../api/host-options.ts";
-import { defaultKeepAliveMs } from "../api/open-options.ts";
 import { keepFor } from "../api/retention.ts";
-import { isUnsettled, type SessionState } from "../machine/state.ts";
+import type { SessionState } from "../machine/state.ts";
 import type { Effect, Machine } from "../machine/step.ts";
 import { type Stimulus, transition } from "../machine/transition.ts";
+import { Observer } from "../telemetry/index.ts";
 import { AgentLink } from "./agent-link.ts";
 import { ApprovalDesk } from "./approval-desk.ts";
 import type { Controls } from "./controls.ts";
 import { DeltaMerger } from "./delta-merger.ts";
 import { Journal } from "./journal.ts";
-import { type Launch, ownerOf, planLaunch, type Unstored } from "./launch.ts";
+import { type Launchable, ownerOf, planLaunch, type Unstored } from "./launch.ts";
 import { Line } from "./line.ts";
 import { OpenTurns } from "./open-turns.ts";
 import { runTurn, type TurnJob } from "./run-turn.ts";
+import { Tenure } from "./tenure.ts";
 
 /**
  * Owns one session while it is active. It feeds the pure `transition` with all that happens, stores the events that
@@ -32,9 +33,14 @@ export class Runner {
   readonly store: StoreConnection;
   readonly link: AgentLink;
   readonly turns: OpenTurns;
+  readonly tenure = new Tenure(
+    () => ({ state: this.state, hasAgent: this.link.isLive }),
+    () => void this.#retire(),
+  );
+  readonly config: HostConfig;
   unstored?: Unstored;
 
-  readonly #config: HostConfig;
+  readonly #observer: Observer;
   readonly #journal: Journal;
   readonly #desk: ApprovalDesk;
   readonly #controls: Controls;
@@ -42,34 +48,36 @@ export class Runner {
   readonly #merger = new DeltaMerger((event, turnId) => void this.#step({ type: "report", event, turnId }));
   readonly #retired = deferred();
   #machine: Machine;
-  #trial?: { readonly state: SessionState; readonly unstored?: Unstored; readonly events: AgentEvent[] };
-  #stay: "while useful" | "until idle" | "no longer" = "while useful";
-  #holds = 0;
-  #cancelIdleTimer?: () => void;
+  /** While an agent starts under settings that are not recorded yet: those, and what it has reported. */
+  #trial?: { readonly session: Launchable; readonly events: AgentEvent[] };
 
   constructor(
     { config, store, lease }: { config: HostConfig; store: StoreConnection; lease: Lease },
     session: SessionState,
   ) {
     this.store = store;
-    this.#config = config;
+    this.config = config;
     this.#machine = { session };
     this.#controls = {
       state: () => this.state,
       dispatch: (stimulus) => void this.#dispatch(stimulus),
+      stored: () => (this.#merger.flush(), this.#journal.stored()),
       report: (event, turnId) => this.#merger.push(event, turnId),
     };
     this.turns = new OpenTurns(this.#controls);
-    this.#desk = new ApprovalDesk(this.#controls, config.approve);
+    this.#desk = new ApprovalDesk(this.#controls, config);
+    this.#observer = new Observer(config, () => this.state);
+    const onStored = (event: SessionEvent): void => (this.#observer.event(event), config.onEvent?.(event));
     // If nothing more can be stored, nothing more may happen.
-    this.#journal = new Journal(lease, config.onEvent, (failure) => {
-      this.#retire();
+    this.#journal = new Journal(lease, onStored, (failure) => {
+      this.tenure.end();
       this.turns.abandon(failure, this.retired);
     });
     this.link = new AgentLink({
-      launch: (options) => this.#planLaunch()(options),
+      launch: (options) => planLaunch(config, this.#trial?.session ?? this.launchable())(options),
       emit: (event) => (this.#trial ? this.#trial.events.push(event) : this.#merger.push(event)),
-      approve: (action, withdrawn) => this.#desk.ask(action, withdrawn),
+      approve: (action, withdrawn) => this.#desk.approve(action, withdrawn),
+      question: (question, withdrawn) => this.#desk.question(question, withdrawn),
       backPressure: () => this.#journal.backlog,
       onChange: () => queueMicrotask(() => this.#whenIdle()),
     });
@@ -81,7 +89,7 @@ export class Runner {
 
   /** Whether it takes no more commands. */
   get isLeaving(): boolean {
-    return this.#stay === "no longer" || this.#machine.closing !== undefined;
+    return this.tenure.isOver || this.#machine.closing !== undefined;
   }
 
   /** Whether it has an agent, or a turn that needs one. */
@@ -97,34 +105,46 @@ export class Runner {
   /** Runs `work` after the commands before it. Undefined if it did not run, because the runner is leaving by then. */
   attend(work: () => Promise<unknown>, onlyAtWork = false): Promise<{ value: unknown } | undefined> {
     const refuses = (): boolean => this.isLeaving || (onlyAtWork && !this.isAtWork);
-    return this.hold(this.#line.join(async () => (refuses() ? undefined : { value: await work() })));
+    return this.tenure.hold(this.#line.join(async () => (refuses() ? undefined : { value: await work() })));
   }
 
   /** Applies a stimulus, and resolves once its events are stored. */
   async submit(stimulus: Stimulus): Promise<void> {
     void this.#dispatch(stimulus);
+    const { type, ...args } = stimulus;
+    if (type !== "recover") this.#observer.input(type === "stop" ? "cancel" : type, args);
     await this.#journal.stored();
   }
 
-  /** Starts the agent as `state` describes it. Nothing is recorded unless that works. */
-  async open(state: SessionState, unstored?: Unstored, signal?: AbortSignal): Promise<void> {
+  /** The session as its agent would be started, or as it would with these changes. */
+  launchable(state = this.state, unstored = this.unstored): Launchable {
+    const caller = { job: () => this.turns.running, ask: this.#desk.ask.bind(this.#desk) };
+    return { state, unstored, owner: ownerOf(this.store, state.id), caller };
+  }
+
+  /** Starts the agent of `session`, and only if that works records `change`. */
+  async open(
+    session: Launchable,
+    signal?: AbortSignal,
+    change: Stimulus = { type: "open", settings: session.state.settings },
+  ): Promise<void> {
     const events: AgentEvent[] = [];
-    this.#trial = { state, unstored, events };
+    this.#trial = { session, events };
     await this.link.ready(signal).finally(() => (this.#trial = undefined));
-    this.unstored = unstored;
-    void this.#dispatch({ type: "open", settings: state.settings });
+    this.unstored = session.unstored;
+    const stored = this.submit(change);
     for (const event of events) this.#merger.push(event);
-    await this.#journal.stored();
+    await Promise.all([stored, this.#controls.stored()]);
   }
 
-  /** Throws unless this host has what it takes to start the agent. */
-  assertCanLaunch(): void {
-    this.#planLaunch();
-  }
-
-  /** Adds input to a turn, if that is still running. */
-  async inject(turnId: string | undefined, input: readonly Part[]): Promise<"injected" | "rejected" | "unknown"> {
-    return this.turns.job(turnId ?? "")?.steering.send(input) ?? "rejected";
+  /** Starts another driver's agent in place of the current one. If that fails, the session stays where it was. */
+  async handOver(to: string, error?: Failure, signal?: AbortSignal): Promise<void> {
+    await this.link.release();
+    await this.open(this.launchable({ ...this.state, handedTo: to, agent: undefined }), signal, {
+      type: "handoff",
+      to,
+      error,
+    });
   }
 
   /** Drops old events, unless a turn is running or an answer is owed. */
@@ -132,32 +152,17 @@ export class Runner {
     return this.state.turn || this.state.approvals.length > 0 ? 0 : this.#journal.trim(keep);
   }
 
-  /** Keeps the runner from retiring as idle until `work` is done. */
-  hold<Value>(work: Promise<Value>): Promise<Value> {
-    this.#holds += 1;
-    this.#whenIdle();
-    return work.finally(() => {
-      this.#holds -= 1;
-      this.#whenIdle();
-    });
-  }
-
   /** Retires as soon as there is nothing to do. */
   release(): Promise<void> {
-    if (this.#stay === "while useful") this.#stay = "until idle";
-    this.#whenIdle();
+    this.tenure.endWhenIdle();
     return this.retired;
   }
 
   /** Ends its turns and retires, because the host is closing. */
   close(): Promise<void> {
-    if (!this.isAtWork) this.#retire();
+    if (!this.isAtWork) this.tenure.end();
     else if (!this.isLeaving) void this.#dispatch({ type: "close", by: "host" });
     return this.retired;
-  }
-
-  #planLaunch(): Launch {
-    return planLaunch(this.#config.drivers, ownerOf(this.store, this.state.id), this.#trial ?? this);
   }
 
   #dispatch(stimulus: Stimulus): Promise<boolean> {
@@ -187,54 +192,46 @@ export class Runner {
       case "abort":
         return this.turns.job(effect.turnId)?.cancel.abort();
       case "steer":
-        return void this.inject(effect.turnId, effect.input).then((outcome) =>
-          this.#dispatch({ type: "steered", steerId: effect.steerId, input: effect.input, outcome }),
-        );
+        return void this.turns
+          .inject(effect.turnId, effect.input)
+          .then((outcome) =>
+            this.#dispatch({ type: "steered", steerId: effect.steerId, input: effect.input, outcome }),
+          );
       case "settle":
         return this.turns.settle(effect.result);
       case "consult":
-        return void this.#desk.consult(effect.request, effect.turnId);
+        return void this.#desk.consult(effect.approvalId);
       case "answer":
-        return this.#desk.answer(effect.approvalId, effect.decision);
+        return this.#desk.answer(effect.approvalId, effect.verdict);
       case "retire":
-        return this.#retire();
+        return this.tenure.end();
     }
   }
 
   async #run(job: TurnJob): Promise<void> {
     if (this.#machine.stopping) job.cancel.abort();
-    const outcome = await runTurn(job, { session: this.#controls, link: this.link, desk: this.#desk });
-    void this.#dispatch({ type: "finished", turnId: job.turnId, outcome });
+    const { link, store } = this;
+    const services = { session: this.#controls, desk: this.#desk, link, store, handOver: this.handOver.bind(this) };
+    const ending = await runTurn(job, services);
+    await this.turns.tidyAfter(() => this.#dispatch({ type: "finished", turnId: job.turnId, ...ending }));
   }
 
-  /** With nothing to do, takes over a turn that the agent began, or else starts the count to retirement. */
+  /** Takes over a turn that the agent began, if no other is running. */
   #whenIdle(): void {
-    this.#cancelIdleTimer?.();
-    const { phase, settings } = this.state;
-    if (phase === "running" || this.isLeaving || this.#trial) return;
-    if (phase === "idle" && this.link.hasAgentTurn) {
-      void this.#dispatch({ type: "agent-turn", turnId: randomUUID() });
-    } else if (this.#holds === 0 && !isUnsettled(this.state)) {
-      const isUseful = this.link.isLive && phase === "idle" && this.#stay === "while useful";
-      // Without keep-alive, only the process that `open` started is ever idle: it waits for the first turn.
-      this.#cancelIdleTimer = startTimer(isUseful ? settings.keepAliveMs || defaultKeepAliveMs : 0, () =>
-        this.#retire(),
-      );
-    }
+    const isFree = this.state.phase === "idle" && !this.isLeaving && !this.#trial;
+    if (isFree && this.link.hasAgentTurn) void this.#dispatch({ type: "agent-turn", turnId: randomUUID() });
+    else this.tenure.review();
   }
 
-  #retire(): void {
-    if (this.#stay === "no longer") return;
-    this.#stay = "no longer";
-    this.#cancelIdleTimer?.();
-    void this.link.close().then(async () => {
-      void this.#dispatch({ type: "released" });
-      this.#desk.close();
-      const { retention } = this.#config;
-      // The next release tries again.
-      if (retention && this.state.seq > 0) await this.trim(keepFor(retention)).catch(() => {});
-      await this.#journal.close();
-      this.#retired.resolve();
-    });
+  async #retire(): Promise<void> {
+    await this.link.close();
+    void this.#dispatch({ type: "released" });
+    this.#desk.close();
+    const { retention } = this.config;
+    // The next release tries again.
+    if (retention && this.state.seq > 0) await this.trim(keepFor(retention)).catch(() => {});
+    await this.#journal.close();
+    this.#observer.close();
+    this.#retired.resolve();
   }
 }
