@@ -7,7 +7,9 @@ packages:
 catalog:
   "@opentelemetry/sdk-trace-node": ^2.0.0
   "@opentelemetry/api": ^1.9.0
+  "@modelcontextprotocol/client": ^2.6.0
   "@modelcontextprotocol/sdk": ^1.32.3
+  "@modelcontextprotocol/server": ^2.6.0
   "libsql": ^0.5.29
   "@agentclientprotocol/sdk": ^2.14.0
   "@anthropic-ai/claude-code": 2.1.358
@@ -33,3 +35,7 @@ onlyBuiltDependencies:
   - "@anthropic-ai/claude-code"
   - opencode-ai
 updateNotifier: false
+
+overrides:
+  # Version 2 needs Node 22.
+  "@modelcontextprotocol/sdk>@hono/node-server": ^1.19.9

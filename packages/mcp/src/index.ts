@@ -1,1 +1,1 @@
-export {};
+export { mcpBridge } from "./bridge.ts";
