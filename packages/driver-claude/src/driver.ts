@@ -16,6 +16,7 @@ export function claude(options: ClaudeOptions = {}): ProgramDriver {
       if (opening.resume !== undefined) return connect(checked, opening, true);
       throw new DroverError("invalid_options", 'claude.fork(): "resume" must name the conversation to copy.');
     },
+    meters: () => ["tokens", "cost"],
     check: () => check(checked),
     install: (given) => installProgram(recipe, checked, given),
   };

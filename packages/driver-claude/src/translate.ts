@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { AgentEvent, Usage } from "@drover/core";
 import type { ToolCalls } from "./tool-calls.ts";
 import { UsageMeter } from "./usage.ts";
@@ -31,6 +32,8 @@ export class Translator {
   readonly #meter = new UsageMeter();
   /** The model call that is streaming, and its blocks that have not come whole yet. */
   #call: { id?: unknown; usage?: CallUsage; blocks: Block[] } = { blocks: [] };
+  /** One turn of the host's can span several processes, whose ids must differ. */
+  readonly #idPrefix = randomUUID();
   #blockCount = 0;
 
   constructor(tools: ToolCalls, emit: (event: AgentEvent) => void) {
@@ -130,7 +133,7 @@ export class Translator {
   }
 
   #nextId(): string {
-    return `block-${++this.#blockCount}`;
+    return `${this.#idPrefix}:${++this.#blockCount}`;
   }
 
   #report(usage: Usage | undefined, parent?: string): void {

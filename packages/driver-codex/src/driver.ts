@@ -18,6 +18,7 @@ export function codex(options: CodexOptions = {}): ProgramDriver {
       if (opening.resume !== undefined) return connect(checked, opening, checkSandbox, true);
       throw new DroverError("invalid_options", 'codex.fork(): "resume" must name the conversation to copy.');
     },
+    meters: () => ["tokens"],
     check: () => check(checked),
     install: (given) => installProgram(recipe, checked, given),
   };
