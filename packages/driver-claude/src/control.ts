@@ -1,6 +1,15 @@
-import { type Action, type Deferred, deferred, DroverError, type Listener } from "@drover/core";
+import { type Action, type Deferred, deferred, DroverError, type Listener, type ToolSet } from "@drover/core";
+import { serveTools } from "./host-tools.ts";
 import { toAction } from "./tools.ts";
-import { controlRequestSchema, controlResponseSchema, decode, type Frame, permissionSchema } from "./wire.ts";
+import {
+  controlRequestSchema,
+  controlResponseSchema,
+  decode,
+  type Frame,
+  type McpMessage,
+  mcpRequestSchema,
+  permissionSchema,
+} from "./wire.ts";
 
 const denial = { behavior: "deny", message: "This action was not approved. Do not try to reach it another way." };
 
@@ -10,9 +19,13 @@ export class Control {
   readonly #approve: Listener["approve"];
   readonly #ours = new Map<unknown, Deferred<unknown>>();
   readonly #theirs = new Map<unknown, { action: Action; withdrawal: AbortController }>();
+  readonly #tools: ToolSet | undefined;
+  /** The messages that the host's tools are working on, each with its JSON-RPC id. */
+  readonly #calls = new Map<unknown, { id: unknown; withdrawal: AbortController }>();
   #count = 0;
 
-  constructor(send: (message: object) => void, approve: Listener["approve"]) {
+  constructor(send: (message: object) => void, approve: Listener["approve"], tools?: ToolSet) {
+    this.#tools = tools;
     this.#send = send;
     this.#approve = approve;
   }
@@ -48,7 +61,9 @@ export class Control {
   onRequest(frame: Frame): void {
     const { request_id: id, request } = decode(controlRequestSchema, frame, "control_request");
     const permission = request.subtype === "can_use_tool" ? permissionSchema.safeParse(request) : undefined;
-    if (permission?.success) void this.#ask(id, toAction(permission.data));
+    const mcp = request.subtype === "mcp_message" ? mcpRequestSchema.safeParse(request).data : undefined;
+    if (mcp && this.#tools) void this.#serve(id, mcp.message, this.#tools);
+    else if (permission?.success) void this.#ask(id, toAction(permission.data));
     else if (permission) this.#answer(id, denial);
     else if (request.subtype === "elicitation") this.#answer(id, { action: "decline" });
     else {
@@ -61,10 +76,12 @@ export class Control {
   withdraw(id: unknown): void {
     this.#theirs.get(id)?.withdrawal.abort();
     this.#theirs.delete(id);
+    this.#calls.get(id)?.withdrawal.abort();
   }
 
-  /** Withdraws every open question. Any that Claude Code still waits for is denied. */
+  /** Withdraws every open question and tool call. Any question that Claude Code still waits for is denied. */
   withdrawAll(): void {
+    for (const { withdrawal } of this.#calls.values()) withdrawal.abort();
     for (const id of this.#theirs.keys()) {
       this.withdraw(id);
       this.#answer(id, denial);
@@ -87,6 +104,17 @@ export class Control {
     this.#theirs.delete(id);
     // No updatedPermissions: a grant covers this one action.
     this.#answer(id, decision === "allow" ? { behavior: "allow" } : denial);
+  }
+
+  async #serve(id: unknown, message: McpMessage, tools: ToolSet): Promise<void> {
+    if (message.method === "notifications/cancelled") {
+      for (const call of this.#calls.values()) if (call.id === message.params?.requestId) call.withdrawal.abort();
+    }
+    const withdrawal = new AbortController();
+    this.#calls.set(id, { id: message.id, withdrawal });
+    const reply = await serveTools(tools, message, withdrawal.signal);
+    this.#calls.delete(id);
+    this.#answer(id, { mcp_response: reply });
   }
 
   #answer(id: unknown, response: object): void {

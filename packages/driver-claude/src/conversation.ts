@@ -46,9 +46,13 @@ export class Conversation {
     this.#sessionId = sessionId;
     this.#continues = opening.resume !== undefined;
     this.#resumable = this.#continues && forkOf === undefined;
-    this.#tools = new ToolCalls(opening.cwd);
+    this.#tools = new ToolCalls(opening.cwd, opening.tools);
     this.#translator = new Translator(this.#tools, this.emit);
-    this.control = new Control(peer.send, (action, withdrawn) => this.#turns.listener.approve(action, withdrawn));
+    this.control = new Control(
+      peer.send,
+      (action, withdrawn) => this.#turns.listener.approve(action, withdrawn),
+      opening.tools,
+    );
     this.#turns = new Turns(opening.listener, {
       send: peer.send,
       request: (request) => this.control.request(request),

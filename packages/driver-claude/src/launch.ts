@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { DroverError, type McpServer, type Opening } from "@drover/core";
 import { type Policy, sandboxSettings } from "./access.ts";
+import { hasTools, hostServer, longestWaitMs } from "./host-tools.ts";
 import type { ClaudeOptions } from "./options.ts";
 import type { UserSettings } from "./user-settings.ts";
 
@@ -35,7 +36,7 @@ export function argumentsFor(options: ClaudeOptions, opening: Opening, plan: Pla
     `--permission-mode=${plan.policy.mode === "default" ? "manual" : plan.policy.mode}`,
     "--permission-prompt-tool=stdio",
     // No level confines reading. Naming Glob and Grep also brings them back, so that a search needs no command.
-    "--allowedTools=Read,Glob,Grep",
+    `--allowedTools=Read,Glob,Grep${hasTools(opening.tools) ? `,mcp__${hostServer}` : ""}`,
     // Nobody answers a question or reviews a plan, and leaving plan mode would change the permission mode.
     "--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode",
     ...(opening.trustProject ? ["--setting-sources=project,local"] : ["--setting-sources=", "--strict-mcp-config"]),
@@ -63,6 +64,11 @@ export function initializeRequest(opening: Opening, { policy, user, credentials,
       ...(opening.access !== "full" && { autoMemoryEnabled: false }),
     },
     ...(servers.length > 0 && { mcpServers: Object.fromEntries(servers) }),
+    ...(hasTools(opening.tools) && {
+      sdkMcpServers: [hostServer],
+      // A call can wait for a person. Left alone, Claude Code would give it up, or move it to the background.
+      sdkMcpServerConfigs: { [hostServer]: { timeout: longestWaitMs, disableAutoBackground: true } },
+    }),
     appendSystemPrompt: [projectInstructions, opening.instructions].filter(Boolean).join("\n\n") || undefined,
     // A snapshot would keep the first instructions, whatever a resume passes.
     systemPromptSnapshot: false,
@@ -70,7 +76,10 @@ export function initializeRequest(opening: Opening, { policy, user, credentials,
 }
 
 /** Refuses what Claude Code would misread: it ignores an unknown effort, and takes any other id for a search term. */
-export function checkOpening({ effort, resume }: Opening): void {
+export function checkOpening({ effort, resume, tools, mcpServers }: Opening): void {
+  if (hasTools(tools) && Object.hasOwn(mcpServers, hostServer)) {
+    throw new DroverError("invalid_options", `The host's tools use the MCP server name "${hostServer}". Rename yours.`);
+  }
   if (effort !== undefined && !efforts.includes(effort)) {
     throw new DroverError("unsupported", `Claude Code has no effort "${effort}". Choose ${efforts.join(", ")}.`);
   }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { DroverError, messageOf, type Opening } from "@drover/core";
 import { policyFor } from "./access.ts";
 import { credentialNames, environmentFor } from "./environment.ts";
+import { longestWaitMs } from "./host-tools.ts";
 import { checkOpening, type Plan } from "./launch.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { readProjectInstructions } from "./project-instructions.ts";
@@ -24,8 +25,13 @@ export async function prepare(options: ClaudeOptions, opening: Opening, isFork: 
   checkOpening(opening);
   const configDir = configDirOf(environmentFor(options), opening.cwd);
   const user = await readUserSettings(configDir);
-  // With this switch, a refusal to start comes as a result that names its reason.
-  const env = environmentFor(options, { ...user.env, CLAUDE_CODE_STARTUP_FAILURE_RESULTS: "1" });
+  const env = environmentFor(options, {
+    ...user.env,
+    // With this switch, a refusal to start comes as a result that names its reason.
+    CLAUDE_CODE_STARTUP_FAILURE_RESULTS: "1",
+    // A host tool is silent for as long as it waits for a person.
+    CLAUDE_CODE_SDK_MCP_TOOL_IDLE_TIMEOUT: String(longestWaitMs),
+  });
   const [sandbox, projectInstructions] = await Promise.all([
     opening.access === "workspace-write" && probeSandbox(options, opening, env),
     opening.trustProject ? undefined : readProjectInstructions(opening.cwd),

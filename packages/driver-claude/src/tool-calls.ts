@@ -1,4 +1,5 @@
-import type { AgentEvent } from "@drover/core";
+import type { AgentEvent, ToolSet } from "@drover/core";
+import { hostToolName } from "./host-tools.ts";
 import { TaskList } from "./task-list.ts";
 import { fileChange, kindOf, titleOf } from "./tools.ts";
 import type { Frame, User } from "./wire.ts";
@@ -10,8 +11,10 @@ export class ToolCalls {
   readonly #open = new Map<string, { name: string; input: Frame; since?: number; parent?: string }>();
   readonly #tasks = new TaskList();
   readonly #cwd: string;
+  readonly #hostTools: ToolSet | undefined;
 
-  constructor(cwd: string) {
+  constructor(cwd: string, hostTools?: ToolSet) {
+    this.#hostTools = hostTools;
     this.#cwd = cwd;
   }
 
@@ -23,17 +26,18 @@ export class ToolCalls {
   /** A call whose arguments are about to stream. */
   announce(toolCallId: string, name: string): AgentEvent {
     this.#open.set(toolCallId, { name, input: {} });
-    return { type: "tool.started", toolCallId, name, kind: kindOf(name) };
+    return { type: "tool.started", toolCallId, name: hostToolName(name, this.#hostTools) ?? name, kind: kindOf(name) };
   }
 
   /** A call whose arguments are whole. */
   call(toolCallId: string, name: string, input: Frame, parent?: string): AgentEvent {
     const announced = this.#open.has(toolCallId);
     this.#open.set(toolCallId, { name, input, parent, since: performance.now() });
-    const known = { toolCallId, title: titleOf(name, input), input };
+    const plain = hostToolName(name, this.#hostTools);
+    const known = { toolCallId, title: plain ?? titleOf(name, input), input };
     return announced
       ? { type: "tool.updated", ...known }
-      : { type: "tool.started", name, kind: kindOf(name), ...known };
+      : { type: "tool.started", name: plain ?? name, kind: kindOf(name), ...known };
   }
 
   /** A call that will never run, since its stream broke. */

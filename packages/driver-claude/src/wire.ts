@@ -162,3 +162,18 @@ export const initializedSchema = z.object({
 export const mcpStatusSchema = z.object({
   mcpServers: z.array(z.object({ name: z.string(), status: z.string(), error: text })),
 });
+
+export const mcpRequestSchema = z.object({
+  message: z.object({
+    id: z.union([z.string(), z.number()]).optional(),
+    method: z.string(),
+    params: toolInput.optional(),
+  }),
+});
+export type McpMessage = z.output<typeof mcpRequestSchema>["message"];
+
+export const toolCallSchema = z.object({
+  name: z.string(),
+  arguments: z.unknown().optional(),
+  _meta: detail(z.object({ "claudecode/toolUseId": text })),
+});

@@ -1,12 +1,13 @@
 import { isAbsolute } from "node:path";
-import { type Action, headline, type Listener } from "@drover/core";
+import { type Action, headline, type Listener, type ToolSet } from "@drover/core";
+import { callTool } from "./host-tools.ts";
 import type { Rpc } from "./rpc.ts";
 import { scriptOf, type ToolItem, toolStarted, touchedPaths } from "./tools.ts";
 import type { Translator } from "./translate.ts";
-import { type Call, commandRequest, editRequest, type Fields, read, toolRequest } from "./wire.ts";
+import { type Call, commandRequest, editRequest, type Fields, hostToolRequest, read, toolRequest } from "./wire.ts";
 
 /** A request for the host, with the result that each decision becomes. */
-interface Question {
+interface Approval {
   readonly action: Action;
   readonly allow: Fields;
   readonly deny: Fields;
@@ -24,22 +25,22 @@ const declined = new Map<string, Fields>([
 export class Approvals {
   readonly #rpc: Rpc;
   readonly #pending = new Map<unknown, { turnId: unknown; withdrawal: AbortController }>();
+  readonly #tools: ToolSet | undefined;
 
-  constructor(rpc: Rpc) {
+  constructor(rpc: Rpc, tools?: ToolSet) {
+    this.#tools = tools;
     this.#rpc = rpc;
   }
 
   /** Passes a request on to `listener`. `turn` holds the tool calls that it may be about. */
   ask(call: Call, listener: Listener, turn?: Translator): void {
-    const question = toQuestion(call, turn?.tools ?? new Map());
-    if (!question) return decline(call, this.#rpc);
     const withdrawal = new AbortController();
+    const answer = this.#answer(call, listener, withdrawal.signal, turn);
+    if (!answer) return decline(call, this.#rpc);
     this.#pending.set(call.id, { turnId: call.params.turnId, withdrawal });
-    void listener.approve(question.action, withdrawal.signal).then((decision) => {
+    void answer.then((result) => {
       this.#pending.delete(call.id);
-      const isAllowed = decision === "allow" && !withdrawal.signal.aborted;
-      if (!isAllowed && question.action.toolCallId) turn?.denied.add(question.action.toolCallId);
-      return this.#rpc.respond(call.id, { result: isAllowed ? question.allow : question.deny });
+      return this.#rpc.respond(call.id, { result });
     });
   }
 
@@ -54,6 +55,20 @@ export class Approvals {
       if (turnId === undefined || request.turnId === turnId) request.withdrawal.abort();
     }
   }
+
+  #answer(call: Call, listener: Listener, withdrawn: AbortSignal, turn?: Translator): Promise<Fields> | undefined {
+    const { method, params } = call;
+    if (method === "item/tool/call") {
+      return this.#tools && callTool(this.#tools, read(hostToolRequest, params, "tool call"), withdrawn);
+    }
+    const approval = toApproval(call, turn?.tools ?? new Map());
+    if (!approval) return undefined;
+    return listener.approve(approval.action, withdrawn).then((decision) => {
+      const isAllowed = decision === "allow" && !withdrawn.aborted;
+      if (!isAllowed && approval.action.toolCallId) turn?.denied.add(approval.action.toolCallId);
+      return isAllowed ? approval.allow : approval.deny;
+    });
+  }
 }
 
 /** Declines a request, or answers with an error if its method is unknown. */
@@ -62,7 +77,7 @@ export function decline({ id, method }: Call, rpc: Rpc): void {
   rpc.respond(id, result ? { result } : { error: { code: -32601, message: `Drover does not handle ${method}.` } });
 }
 
-function toQuestion({ method, params }: Call, tools: ReadonlyMap<string, ToolItem>): Question | undefined {
+function toApproval({ method, params }: Call, tools: ReadonlyMap<string, ToolItem>): Approval | undefined {
   const decisions = { allow: { decision: "accept" }, deny: { decision: "decline" } };
   if (method === "item/commandExecution/requestApproval") return { action: commandAction(params), ...decisions };
   if (method === "item/fileChange/requestApproval") return { action: editAction(params, tools), ...decisions };

@@ -30,7 +30,7 @@ export class Conversation {
   #held?: Call[];
   #gone?: Failure;
 
-  constructor(server: Server, thread: Thread, { listener, resume }: Opening) {
+  constructor(server: Server, thread: Thread, { listener, resume, tools }: Opening) {
     this.#server = server;
     this.#thread = thread;
     this.#session = listener;
@@ -38,6 +38,7 @@ export class Conversation {
     this.#router = new Router(server, {
       threadId: thread.id,
       session: listener,
+      tools,
       current: () => this.#current,
       claim: (turnId) => this.#claim(turnId),
       recorded: () => {

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { DroverError, type Opening } from "@drover/core";
 import { findExcess } from "./access.ts";
+import { checkTools, dynamicTools, toolsMark } from "./host-tools.ts";
 import { gatherInstructions, instructionsMark, updateInstructions } from "./instructions.ts";
 import { refusalOf } from "./rpc.ts";
 import type { SandboxCheck } from "./sandbox.ts";
@@ -31,7 +32,7 @@ export async function openThread(
   const { resume: threadId } = opening;
   const [method, identity] =
     threadId === undefined
-      ? ["thread/start", {}]
+      ? ["thread/start", { dynamicTools: dynamicTools(opening.tools) }]
       : isFork
         ? ["thread/fork", { threadId, excludeTurns: true }]
         : ["thread/resume", { threadId, excludeTurns: true, initialTurnsPage: { limit: 1 } }];
@@ -46,13 +47,16 @@ export async function openThread(
     throw new DroverError("resume_failed", `Codex opened thread ${report.thread.id} instead of ${wanted}.`);
   }
   checkReport(report, opening);
-  if (threadId !== undefined) await updateInstructions(server.rpc, report, instructions);
+  if (threadId !== undefined) {
+    await checkTools(server.rpc, report.thread.id, opening.tools);
+    await updateInstructions(server.rpc, report, instructions);
+  }
   if (ruleFolders.length > 0) {
     const effect = "commands stay in the sandbox, and an approved one can write anywhere but has no network";
     const message = `So that the rules in ${ruleFolders.join(" and ")} cannot widen access, ${effect}.`;
     opening.listener.emit({ type: "notice", level: "info", message });
   }
-  return { id: report.thread.id, mark: instructionsMark(instructions) };
+  return { id: report.thread.id, mark: instructionsMark(instructions) + toolsMark(opening.tools) };
 }
 
 /** Codex is asked rather than the disk, since a launcher may have given it another file system. */

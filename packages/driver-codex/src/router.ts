@@ -1,4 +1,4 @@
-import type { AgentEvent, Failure, Listener, SessionListener } from "@drover/core";
+import type { AgentEvent, Failure, Listener, SessionListener, ToolSet } from "@drover/core";
 import { Approvals } from "./approvals.ts";
 import { countAttempts, describeError, resetTime, statusOf } from "./failures.ts";
 import type { HostTurn } from "./host-turn.ts";
@@ -12,6 +12,7 @@ import { type Call, errorReport, type Fields, itemReport, read, type TurnError, 
 export interface Routes {
   readonly threadId: string;
   readonly session: SessionListener;
+  readonly tools: ToolSet | undefined;
   /** The turn that the host has open. */
   current(): HostTurn | undefined;
   /** The host's turn for one that Codex has just started on the session's thread, if it can have one. */
@@ -40,7 +41,7 @@ export class Router {
   constructor(server: Server, routes: Routes) {
     this.#server = server;
     this.#routes = routes;
-    this.#approvals = new Approvals(server.rpc);
+    this.#approvals = new Approvals(server.rpc, routes.tools);
   }
 
   route(call: Call): void {

@@ -56,6 +56,8 @@ function describe(item: ToolItem): Omit<Started, "type" | "toolCallId"> {
     }
     case "mcpToolCall":
       return { name: `mcp__${item.server}__${item.tool}`, kind: "tool", input: item.arguments };
+    case "dynamicToolCall":
+      return { name: item.tool, kind: "tool", input: item.arguments };
     case "collabAgentToolCall": {
       const input = { prompt: item.prompt };
       return { name: item.tool, kind: "agent", title: headline(item.prompt ?? item.tool), input };
@@ -76,8 +78,12 @@ function resultOf(item: ToolItem): Pick<Completed, "output" | "exitCode"> {
     const output = item.aggregatedOutput ?? "";
     return typeof item.exitCode === "number" ? { output, exitCode: item.exitCode } : { output };
   }
-  if (item.type !== "mcpToolCall") return {};
-  return { output: item.error?.message ?? (item.result?.content ?? []).flatMap(({ text }) => text ?? []).join("\n") };
+  if (item.type === "dynamicToolCall") return { output: textOf(item.contentItems) };
+  return item.type === "mcpToolCall" ? { output: item.error?.message ?? textOf(item.result?.content) } : {};
+}
+
+function textOf(parts: readonly { text?: string }[] | null | undefined): string {
+  return (parts ?? []).flatMap(({ text }) => text ?? []).join("\n");
 }
 
 function fileEvents({ path, kind, diff }: FileChange, toolCallId: string): AgentEvent[] {

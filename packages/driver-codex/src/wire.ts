@@ -81,6 +81,7 @@ const knownItem = z.discriminatedUnion("type", [
     result: z.object({ content: contentParts }).nullish(),
     error: refusal.nullish(),
   }),
+  item("dynamicToolCall", { status: text, tool: text, arguments: z.unknown(), contentItems: contentParts.nullish() }),
   item("collabAgentToolCall", { status: text, tool: text, prompt: maybeText, receiverThreadIds: z.array(text) }),
   item("subAgentActivity", { kind: text, agentThreadId: text, agentPath: text }),
   item("webSearch", { query: text }),
@@ -163,3 +164,6 @@ export const toolRequest = z.object({
     tool_params: z.unknown().optional(),
   }),
 });
+
+export const hostToolRequest = z.object({ callId: text, tool: text, arguments: z.unknown() });
+export type HostToolRequest = z.infer<typeof hostToolRequest>;
