@@ -37,6 +37,7 @@ export class Conversation {
   readonly #translator: Translator;
   /** Whether the process was given a conversation to continue or to copy. */
   readonly #continues: boolean;
+  readonly #failFast: boolean | undefined;
   #ready = false;
   #closing = false;
   #resumable: boolean;
@@ -44,6 +45,7 @@ export class Conversation {
   constructor(opening: Opening, { sessionId, forkOf }: Pick<Plan, "sessionId" | "forkOf">, peer: Peer) {
     this.#peer = peer;
     this.#sessionId = sessionId;
+    this.#failFast = opening.failFast;
     this.#continues = opening.resume !== undefined;
     this.#resumable = this.#continues && forkOf === undefined;
     this.#tools = new ToolCalls(opening.cwd, opening.tools);
@@ -151,7 +153,7 @@ export class Conversation {
       if (this.#isOurs(frame)) this.#turns.begin();
     } else if (frame.subtype === "api_retry") {
       // A subagent's retry also comes here, so unfinished blocks are discarded only when the next call starts.
-      this.#turns.retry(retrySchema.parse(frame));
+      this.#turns.retry(retrySchema.parse(frame), this.#failFast);
     } else if (frame.subtype === "compact_boundary") {
       this.emit({ type: "notice", level: "info", message: "Claude Code compacted the conversation." });
     } else if (frame.subtype === "model_fallback" && typeof frame.fallback_model === "string") {

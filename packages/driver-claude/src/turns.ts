@@ -96,15 +96,16 @@ export class Turns {
     this.#trouble = { ...this.#trouble, ...trouble };
   }
 
-  /** Claude Code will try a model call again. */
-  retry(retry: Retry): void {
+  /** Claude Code will try a model call again. With `failFast`, a rate limit or an overload ends the turn instead. */
+  retry(retry: Retry, failFast = false): void {
     const error = retryFailure(retry);
     const { attempt, max_retries: maxAttempts, retry_delay_ms: delayMs, usage_limit } = retry;
     if (usage_limit) this.note({ resetsAt: usage_limit.resets_at });
     // One retry lets Claude Code renew a token. Nine more, over minutes, would not mend a bad key.
     const hopeless = error.code === "auth" && this.#trouble.kind === retry.error && attempt !== 1;
     this.note({ kind: retry.error });
-    if (hopeless) this.stop({ status: "failed", error });
+    const refused = error.code === "rate_limited" || error.code === "overloaded";
+    if (hopeless || (failFast && refused)) this.stop({ status: "failed", error });
     else this.listener.emit({ type: "retry", error, attempt, maxAttempts, delayMs });
   }
 

@@ -30,7 +30,7 @@ export class Conversation {
   #held?: Call[];
   #gone?: Failure;
 
-  constructor(server: Server, thread: Thread, { listener, resume, tools }: Opening) {
+  constructor(server: Server, thread: Thread, { listener, resume, tools, failFast }: Opening) {
     this.#server = server;
     this.#thread = thread;
     this.#session = listener;
@@ -39,6 +39,7 @@ export class Conversation {
       threadId: thread.id,
       session: listener,
       tools,
+      failFast,
       current: () => this.#current,
       claim: (turnId) => this.#claim(turnId),
       recorded: () => {

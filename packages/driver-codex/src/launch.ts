@@ -63,6 +63,7 @@ export function providerOf(config?: UserConfig): Provider | undefined {
   return config?.model_providers?.[config.model_provider ?? "openai"];
 }
 
-function usesBedrock(config?: UserConfig): boolean {
+/** Whether the provider is Amazon Bedrock, which is built in although the user can give it settings. */
+export function usesBedrock(config?: UserConfig): boolean {
   return config?.model_provider?.startsWith("amazon-bedrock") ?? false;
 }

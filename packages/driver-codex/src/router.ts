@@ -13,6 +13,7 @@ export interface Routes {
   readonly threadId: string;
   readonly session: SessionListener;
   readonly tools: ToolSet | undefined;
+  readonly failFast: boolean | undefined;
   /** The turn that the host has open. */
   current(): HostTurn | undefined;
   /** The host's turn for one that Codex has just started on the session's thread, if it can have one. */
@@ -136,10 +137,13 @@ export class Router {
   #error(params: Fields, { turn, emit, owner }: Live): void {
     const { error, willRetry } = read(errorReport, params, "error");
     const failure = this.#describe(error);
+    // At a 401, Codex has already tried to refresh a login, and would only send the same key five more times.
+    const givesUp =
+      statusOf(error) === 401 ||
+      (this.#routes.failFast && (failure.code === "rate_limited" || failure.code === "overloaded"));
     if (!willRetry) {
       turn.failure = failure;
-    } else if (statusOf(error) === 401 && owner?.id === turn.id) {
-      // Codex has already tried to refresh a login by now, and would only send the same key five more times.
+    } else if (givesUp && owner?.id === turn.id) {
       owner.stop({ status: "failed", error: failure });
     } else {
       turn.output.discard();

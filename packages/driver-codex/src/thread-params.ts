@@ -1,12 +1,12 @@
-import type { AgentSettings, McpServer } from "@drover/core";
+import type { McpServer, Opening } from "@drover/core";
 import { accessParams } from "./access.ts";
-import { credentialVariables } from "./launch.ts";
+import { credentialVariables, providerOf, usesBedrock } from "./launch.ts";
 import type { Server } from "./server.ts";
 import type { Fields, UserConfig } from "./wire.ts";
 
 /** Everything that a thread is given, the same on start and on resume. None of it is saved in the user's files. */
 export function threadParams(
-  settings: AgentSettings,
+  settings: Opening,
   { config: user, env }: Pick<Server, "config" | "env">,
   ruleFolders: readonly string[],
 ): Fields {
@@ -31,6 +31,7 @@ export function threadParams(
       model_reasoning_effort: settings.effort,
       mcp_servers: Object.fromEntries(mcpServers),
       "shell_environment_policy.set": Object.fromEntries(hidden),
+      ...(settings.failFast && withoutSilentRetries(user)),
       // With this on, a refused connection is retried for ever.
       "features.unbounded_connection_retries": false,
       // With this on, a steer cuts off the message that the model is writing.
@@ -38,6 +39,13 @@ export function threadParams(
       "tools.update_plan.enabled": true,
     },
   };
+}
+
+/** Codex reports only its outer retries. The inner ones can be turned off, but not for a provider that is built in. */
+function withoutSilentRetries(user: UserConfig): Fields {
+  const name = user.model_provider;
+  if (!name || usesBedrock(user) || !providerOf(user)) return {};
+  return { model_providers: { [name]: { request_max_retries: 0 } } };
 }
 
 function mcpConfig(server: McpServer): Fields {
