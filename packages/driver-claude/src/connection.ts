@@ -1,114 +1,67 @@
 import {
   type Connection,
-  describeRecipe,
   DroverError,
-  type Failure,
+  type Input,
+  type JsonSchema,
   type Opening,
+  type Outcome,
   prepareTurn,
   toParts,
-  within,
+  type TurnContext,
 } from "@drover/core";
-import { type AgentProcess, startAgent, watchCommands } from "@drover/process";
-import { Conversation } from "./conversation.ts";
-import { handshake } from "./handshake.ts";
 import { toUserMessage } from "./input.ts";
-import { argumentsFor } from "./launch.ts";
 import type { ClaudeOptions } from "./options.ts";
-import { prepare, type Prepared } from "./prepare.ts";
-import { commandOf, recipe } from "./program.ts";
-import { hasRecord, readHistory } from "./record.ts";
+import { toOutputSchema } from "./output-schema.ts";
+import { prepare } from "./prepare.ts";
+import { startProcess } from "./process.ts";
+import { Succession } from "./succession.ts";
 
-/** Claude Code kills a command 1.5 s after it asked it to end. */
-const commandEndMs = 3000;
-/** Claude Code writes its record about 100 ms into the first turn, and does not say so. */
-const recordPollMs = 25;
-
-const closedByUs: Failure = { code: "agent_exited", message: "Claude Code was closed before it answered." };
-
-/** Starts one Claude Code process, which stays up across turns. */
+/** Starts Claude Code for one conversation. */
 export async function connect(options: ClaudeOptions, opening: Opening, isFork = false): Promise<Connection> {
   const prepared = await prepare(options, opening, isFork);
-  try {
-    return await start(options, opening, prepared);
-  } catch (error) {
+  const first = await startProcess(options, opening, prepared).catch(async (error: unknown) => {
     await prepared.cleanUp();
     throw error;
-  }
-}
-
-async function start(options: ClaudeOptions, opening: Opening, prepared: Prepared): Promise<Connection> {
-  const record = { configDir: prepared.configDir, cwd: opening.cwd, sessionId: prepared.sessionId };
-  // The original may move on before the copy has a record. If it is missing, Claude Code says so as it starts.
-  const inherited = prepared.forkOf ? await readHistory({ ...record, sessionId: prepared.forkOf }).catch(() => []) : [];
-  const conversation = new Conversation(opening, prepared, {
-    send: (message) => agent.send(message),
-    fail: (failure) => agent.fail(failure),
-    redact: (text) => agent.redact(text),
-    watchCommands: (since) => commandsOf(agent, pid, since),
   });
-  const agent: AgentProcess = await startAgent({
-    name: "Claude Code",
-    command: commandOf(options),
-    args: argumentsFor(options, opening, prepared),
-    env: prepared.env,
-    installHint: describeRecipe(recipe),
-    options,
-    opening,
-    emit: conversation.emit,
-    onMessage: (frame) => conversation.receive(frame),
-  });
-  const pid = await handshake(agent, conversation.control, opening, prepared);
-  conversation.ready();
-
-  let gone: Failure | undefined;
-  let watching: Promise<void> | undefined;
-  const closed = agent.closed.then(async (failure) => {
-    gone = failure ?? closedByUs;
-    await Promise.all([watching, prepared.cleanUp()]);
-    conversation.close(gone);
-    return failure;
-  });
-
-  async function watchRecord(outcome: Promise<unknown>): Promise<void> {
-    const over = Promise.race([outcome, agent.closed]).then(() => true);
-    // The last look comes after the turn or the exit, since Claude Code saves as it leaves.
-    for (let last = false, pauseMs = recordPollMs; !conversation.resumable && !last; pauseMs *= 1.1) {
-      last = (await within(pauseMs, over)) ?? false;
-      if (!conversation.resumable && (await hasRecord(record))) conversation.recorded();
-    }
-  }
+  first.conversation.announce();
+  const processes = new Succession(first, (schema, { resumable }, signal) =>
+    resumable
+      ? startProcess(
+          options,
+          { ...opening, signal, resume: prepared.sessionId },
+          { ...prepared, schema, forkOf: undefined },
+        )
+      : startProcess(options, { ...opening, signal }, { ...prepared, schema }),
+  );
+  const closed = processes.closed.finally(prepared.cleanUp);
 
   const nativeIds = new Set<string>();
+  async function prompt(input: Input, schema?: JsonSchema, turn?: Partial<TurnContext>): Promise<Outcome> {
+    const parts = toParts(input, Infinity);
+    const message = toUserMessage(parts);
+    if (nativeIds.has(message.uuid)) {
+      throw new DroverError("invalid_options", "Claude Code ignores a native message whose uuid it has seen before.");
+    }
+    const context = prepareTurn(opening.listener, turn);
+    if (context.signal.aborted) return { status: "interrupted" };
+    return processes.run(schema, (current) => {
+      if (parts[0]?.type === "native") nativeIds.add(message.uuid);
+      return current.prompt(message, context);
+    });
+  }
+
   return {
     closed,
-    async prompt(input, turn) {
-      const parts = toParts(input, Infinity);
-      const message = toUserMessage(parts);
-      if (gone) return { status: "failed", error: gone };
-      if (nativeIds.has(message.uuid)) {
-        throw new DroverError("invalid_options", "Claude Code ignores a native message whose uuid it has seen before.");
-      }
-      const outcome = conversation.prompt(message, prepareTurn(opening.listener, turn));
-      if (parts[0]?.type === "native") nativeIds.add(message.uuid);
-      if (!conversation.resumable) watching = watchRecord(outcome);
-      return outcome;
+    prompt: (input, turn) => prompt(input, undefined, turn),
+    promptTyped: async (input, schema, turn) => prompt(input, toOutputSchema(schema), turn),
+    async steer(input) {
+      const message = toUserMessage(toParts(input, Infinity));
+      if (processes.change) await processes.change;
+      return processes.current.conversation.steer(message);
     },
-    steer: async (input) => conversation.steer(toUserMessage(toParts(input, Infinity))),
     async close() {
-      conversation.abandon(closedByUs);
-      await Promise.all([agent.close(), closed]);
+      await Promise.all([processes.close(), closed]);
     },
-    history: async () => (conversation.resumable ? readHistory(record) : inherited),
-  };
-}
-
-/** Claude Code gives an interrupted turn's result before its commands have ended. */
-async function commandsOf(agent: AgentProcess, pid: number | undefined, since: number): Promise<() => Promise<void>> {
-  const commandsGone =
-    pid === undefined ? undefined : await watchCommands(pid, performance.now() - since).catch(() => {});
-  return async () => {
-    if (!commandsGone || (await commandsGone(commandEndMs).catch(() => false))) return;
-    agent.fail({ code: "agent_exited", message: "Claude Code was stopped, because a cancelled command kept running." });
-    await agent.closed;
+    history: () => processes.current.history(),
   };
 }

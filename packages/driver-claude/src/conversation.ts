@@ -38,13 +38,19 @@ export class Conversation {
   /** Whether the process was given a conversation to continue or to copy. */
   readonly #continues: boolean;
   readonly #failFast: boolean | undefined;
+  readonly #typed: boolean;
   #ready = false;
   #closing = false;
   #resumable: boolean;
 
-  constructor(opening: Opening, { sessionId, forkOf }: Pick<Plan, "sessionId" | "forkOf">, peer: Peer) {
+  constructor(
+    opening: Opening,
+    { sessionId, forkOf, schema }: Pick<Plan, "sessionId" | "forkOf" | "schema">,
+    peer: Peer,
+  ) {
     this.#peer = peer;
     this.#sessionId = sessionId;
+    this.#typed = schema !== undefined;
     this.#failFast = opening.failFast;
     this.#continues = opening.resume !== undefined;
     this.#resumable = this.#continues && forkOf === undefined;
@@ -76,9 +82,18 @@ export class Conversation {
     return this.#resumable;
   }
 
+  /** Whether a turn is open. */
+  get busy(): boolean {
+    return this.#turns.busy;
+  }
+
   /** The handshake is over. */
   ready(): void {
     this.#ready = true;
+  }
+
+  /** Reports the session's id. */
+  announce(): void {
     this.emit({ type: "session.bound", agentSessionId: this.#sessionId, resumable: this.#resumable });
   }
 
@@ -86,7 +101,7 @@ export class Conversation {
   recorded(): void {
     if (this.#resumable) return;
     this.#resumable = true;
-    this.ready();
+    this.announce();
   }
 
   /** Runs the turn of one message. */
@@ -169,7 +184,7 @@ export class Conversation {
     this.#translator.result(result);
     // Claude Code saves its record before it gives a prompt's result.
     if (result.user_message_uuids?.length) this.recorded();
-    this.#turns.result(result);
+    this.#turns.result(result, this.#typed);
   }
 
   #isOurs({ session_id: id }: Frame): boolean {

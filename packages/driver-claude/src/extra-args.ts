@@ -5,6 +5,7 @@ const reserved: readonly (readonly [pattern: RegExp, reason: string])[] = [
   [/^effort$/, "repeats the option `effort`"],
   [/system-prompt(-file|-snapshot)?$/, "would replace the option `instructions`"],
   [/mcp-config$/, "repeats the option `mcpServers`"],
+  [/^json-schema$/, "repeats the option `output` of a turn"],
   [/^add-dir/, "repeats the option `extraDirs`"],
   [
     /permission|dangerously|sandbox|setting|auto-mode|^allowed-?tools$|^plugin|^agents?$|channels$|^(chrome|ide|file)$/,

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { DroverError, type McpServer, type Opening } from "@drover/core";
+import { DroverError, type JsonSchema, type McpServer, type Opening } from "@drover/core";
 import { type Policy, sandboxSettings } from "./access.ts";
 import { hasTools, hostServer, longestWaitMs } from "./host-tools.ts";
 import type { ClaudeOptions } from "./options.ts";
@@ -10,6 +10,8 @@ export interface Plan {
   readonly sessionId: string;
   /** The session to copy. Claude Code writes the copy with its first prompt. */
   readonly forkOf?: string;
+  /** What every turn must be answered in the shape of. */
+  readonly schema?: JsonSchema;
   readonly policy: Policy;
   readonly user: UserSettings;
   /** The variables to keep from commands. */
@@ -51,7 +53,10 @@ export function argumentsFor(options: ClaudeOptions, opening: Opening, plan: Pla
 }
 
 /** The first request, which Claude Code reads before it loads anything. */
-export function initializeRequest(opening: Opening, { policy, user, credentials, projectInstructions }: Plan): object {
+export function initializeRequest(
+  opening: Opening,
+  { policy, user, credentials, projectInstructions, schema }: Plan,
+): object {
   const { env: _inEnvironment, permissions, ...login } = user;
   const servers = Object.entries(opening.mcpServers).map(([name, server]) => [name, toServerConfig(server)]);
   return {
@@ -69,6 +74,7 @@ export function initializeRequest(opening: Opening, { policy, user, credentials,
       // A call can wait for a person. Left alone, Claude Code would give it up, or move it to the background.
       sdkMcpServerConfigs: { [hostServer]: { timeout: longestWaitMs, disableAutoBackground: true } },
     }),
+    jsonSchema: schema,
     appendSystemPrompt: [projectInstructions, opening.instructions].filter(Boolean).join("\n\n") || undefined,
     // A snapshot would keep the first instructions, whatever a resume passes.
     systemPromptSnapshot: false,

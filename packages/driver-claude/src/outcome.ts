@@ -14,8 +14,11 @@ export function outcomeOf(result: Result, trouble: Trouble): Outcome {
   const ended = result.terminal_reason ?? (result.local_command === undefined ? "no reason" : "completed");
   const clean = result.subtype === "success" && !result.is_error && result.api_error_status === undefined;
   if (clean && ended === "completed" && result.result !== undefined) {
-    return { status: "completed", text: result.result };
+    const { result: text, structured_output: output } = result;
+    return { status: "completed", text, ...(output !== undefined && { output }) };
   }
+  // The model never met the schema. Whether to try again is the host's decision.
+  if (result.subtype === "error_max_structured_output_retries") return { status: "completed", text: "" };
   const said = (result.is_error && result.result) || result.errors?.join("; ");
   const cause = said || `The turn ended without an answer (${result.subtype}, ${ended})`;
   return { status: "failed", error: modelFailure(cause, result.api_error_status, trouble) };

@@ -62,6 +62,11 @@ export class Turns {
     return this.#turn?.context ?? this.#session;
   }
 
+  /** Whether a turn is open. */
+  get busy(): boolean {
+    return this.#turn !== undefined;
+  }
+
   /** Opens the turn of a prompt, which `send` then delivers. */
   prompt(uuid: string, context: TurnContext, send: () => void): Promise<Outcome> {
     if (this.#turn) throw new DroverError("session_busy", "Claude Code is in a turn. Wait for it, or cancel it.");
@@ -110,7 +115,7 @@ export class Turns {
   }
 
   /** Takes a result, which may answer something other than the open prompt. */
-  result(result: Result): void {
+  result(result: Result, typed: boolean): void {
     const outcome = outcomeOf(result, this.#trouble);
     this.#working = false;
     this.#trouble = {};
@@ -119,8 +124,8 @@ export class Turns {
     const steered = (result.user_message_uuids ?? []).filter((uuid) => turn.steers.advance(uuid, "over"));
     if (turn.uuid === undefined || steered.length > 0 || answers(result, turn.uuid)) {
       const empty = outcome.status === "completed" && outcome.text === "" && result.local_command === undefined;
-      if (!empty) turn.answer = outcome;
-      else turn.answer ??= turn.uuid === undefined ? outcome : { status: "failed", error: unanswered };
+      if (!empty || outcome.output !== undefined) turn.answer = outcome;
+      else turn.answer ??= turn.uuid === undefined || typed ? outcome : { status: "failed", error: unanswered };
       // Claude Code would go on to the steer, whose answer must not hide the failure.
       if (turn.answer.status !== "completed" && turn.steers.outstanding) this.stop(turn.answer);
     }

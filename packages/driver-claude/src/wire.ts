@@ -112,6 +112,7 @@ export const resultSchema = z.object({
   subtype: z.string(),
   is_error: z.boolean(),
   result: text,
+  structured_output: z.unknown().optional(),
   errors: detail(z.array(z.string())),
   terminal_reason: z.string().nullish(),
   local_command: text,

@@ -13,6 +13,7 @@ import { readHistory } from "./history.ts";
 import { toUserInput } from "./input.ts";
 import { openThread } from "./open-thread.ts";
 import type { CodexOptions } from "./options.ts";
+import { toOutputSchema } from "./output-schema.ts";
 import type { SandboxCheck } from "./sandbox.ts";
 import { closedByHost, startServer } from "./server.ts";
 import type { Call } from "./wire.ts";
@@ -67,6 +68,8 @@ export async function connect(
   return {
     prompt: async (input, turn) =>
       opened.prompt(toUserInput(toParts(input, Infinity)), prepareTurn(opening.listener, turn)),
+    promptTyped: async (input, schema, turn) =>
+      opened.prompt(toUserInput(toParts(input, Infinity)), prepareTurn(opening.listener, turn), toOutputSchema(schema)),
     steer: async (input) => opened.steer(toUserInput(toParts(input, Infinity))),
     history: async () => (opened.isRecorded ? readHistory(rpc, thread.id) : []),
     closed,

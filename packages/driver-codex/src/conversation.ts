@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   DroverError,
   type Failure,
+  type JsonSchema,
   type Listener,
   type Opening,
   type Outcome,
@@ -60,13 +61,18 @@ export class Conversation {
     this.listener.emit({ type: "session.bound", agentSessionId: this.#thread.id, resumable: this.isRecorded });
   }
 
-  async prompt(input: unknown[], context: TurnContext): Promise<Outcome> {
+  async prompt(input: unknown[], context: TurnContext, outputSchema?: JsonSchema): Promise<Outcome> {
     if (this.#current) throw new DroverError("session_busy", "Codex is still in a turn. Wait for its outcome.");
     if (context.signal.aborted) return { status: "interrupted" };
     if (this.#gone) return { status: "failed", error: this.#gone };
     const turn = this.#open(context);
     this.#held = [];
-    const params = { threadId: this.#thread.id, input, clientUserMessageId: this.#thread.mark + randomUUID() };
+    const params = {
+      threadId: this.#thread.id,
+      input,
+      outputSchema,
+      clientUserMessageId: this.#thread.mark + randomUUID(),
+    };
     this.#server.rpc.call("turn/start", params, (error, result) => {
       const held = this.#held ?? [];
       this.#held = undefined;

@@ -1,0 +1,119 @@
+import {
+  describeRecipe,
+  type Failure,
+  type Opening,
+  type JsonSchema,
+  type Message,
+  type Outcome,
+  type TurnContext,
+  within,
+} from "@drover/core";
+import { type AgentProcess, startAgent, watchCommands } from "@drover/process";
+import { Conversation } from "./conversation.ts";
+import { handshake } from "./handshake.ts";
+import type { UserMessage } from "./input.ts";
+import { argumentsFor } from "./launch.ts";
+import type { ClaudeOptions } from "./options.ts";
+import type { Prepared } from "./prepare.ts";
+import { commandOf, recipe } from "./program.ts";
+import { hasRecord, readHistory } from "./record.ts";
+
+/** Claude Code kills a command 1.5 s after it asked it to end. */
+const commandEndMs = 3000;
+/** Claude Code writes its record about 100 ms into the first turn, and does not say so. */
+const recordPollMs = 25;
+
+/** Why a turn fails after `close()`. */
+export const closedByUs: Failure = { code: "agent_exited", message: "Claude Code was closed before it answered." };
+
+/** One Claude Code process, which stays up across turns. */
+export interface ClaudeProcess {
+  /** What it answers every prompt in the shape of. */
+  readonly schema: JsonSchema | undefined;
+  readonly conversation: Conversation;
+  readonly closed: Promise<Failure | undefined>;
+  prompt(message: UserMessage, context: TurnContext): Promise<Outcome>;
+  close(): Promise<void>;
+  history(): Promise<readonly Message[]>;
+  /** Whether it holds a copy that is not saved yet, and that could not be made again since the original has moved on. */
+  holdsOnlyCopy(): Promise<boolean>;
+}
+
+/** Starts a process, and resolves once it is ready for a prompt. */
+export async function startProcess(
+  options: ClaudeOptions,
+  opening: Opening,
+  prepared: Prepared,
+): Promise<ClaudeProcess> {
+  const record = { configDir: prepared.configDir, cwd: opening.cwd, sessionId: prepared.sessionId };
+  // The original may move on before the copy has a record. If it is missing, Claude Code says so as it starts.
+  const readOriginal = async (): Promise<Message[]> =>
+    prepared.forkOf ? readHistory({ ...record, sessionId: prepared.forkOf }).catch(() => []) : [];
+  const inherited = await readOriginal();
+  const conversation = new Conversation(opening, prepared, {
+    send: (message) => agent.send(message),
+    fail: (failure) => agent.fail(failure),
+    redact: (text) => agent.redact(text),
+    watchCommands: (since) => commandsOf(agent, pid, since),
+  });
+  const agent: AgentProcess = await startAgent({
+    name: "Claude Code",
+    command: commandOf(options),
+    args: argumentsFor(options, opening, prepared),
+    env: prepared.env,
+    installHint: describeRecipe(recipe),
+    options,
+    opening,
+    emit: conversation.emit,
+    onMessage: (frame) => conversation.receive(frame),
+  });
+  const pid = await handshake(agent, conversation.control, opening, prepared);
+  conversation.ready();
+
+  let gone: Failure | undefined;
+  let watching: Promise<void> | undefined;
+  const closed = agent.closed.then(async (failure) => {
+    gone = failure ?? closedByUs;
+    await watching;
+    conversation.close(gone);
+    return failure;
+  });
+
+  async function watchRecord(outcome: Promise<unknown>): Promise<void> {
+    const over = Promise.race([outcome, agent.closed]).then(() => true);
+    // The last look comes after the turn or the exit, since Claude Code saves as it leaves.
+    for (let last = false, pauseMs = recordPollMs; !conversation.resumable && !last; pauseMs *= 1.1) {
+      last = (await within(pauseMs, over)) ?? false;
+      if (!conversation.resumable && (await hasRecord(record))) conversation.recorded();
+    }
+  }
+
+  return {
+    schema: prepared.schema,
+    conversation,
+    closed,
+    async prompt(message, context) {
+      if (gone) return { status: "failed", error: gone };
+      const outcome = conversation.prompt(message, context);
+      if (!conversation.resumable) watching = watchRecord(outcome);
+      return outcome;
+    },
+    async close() {
+      conversation.abandon(closedByUs);
+      await Promise.all([agent.close(), closed]);
+    },
+    history: async () => (conversation.resumable ? readHistory(record) : inherited),
+    holdsOnlyCopy: async () => !conversation.resumable && (await readOriginal()).length !== inherited.length,
+  };
+}
+
+/** Claude Code gives an interrupted turn's result before its commands have ended. */
+async function commandsOf(agent: AgentProcess, pid: number | undefined, since: number): Promise<() => Promise<void>> {
+  const commandsGone =
+    pid === undefined ? undefined : await watchCommands(pid, performance.now() - since).catch(() => {});
+  return async () => {
+    if (!commandsGone || (await commandsGone(commandEndMs).catch(() => false))) return;
+    agent.fail({ code: "agent_exited", message: "Claude Code was stopped, because a cancelled command kept running." });
+    await agent.closed;
+  };
+}
