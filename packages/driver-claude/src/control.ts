@@ -1,6 +1,6 @@
-import { type Action, type Deferred, deferred, DroverError, type Listener, type ToolSet } from "@drover/core";
+import { type Deferred, deferred, DroverError, type Listener, type ToolSet } from "@drover/core";
 import { serveTools } from "./host-tools.ts";
-import { toAction } from "./tools.ts";
+import { type Inquiry, toInquiry } from "./inquiries.ts";
 import {
   controlRequestSchema,
   controlResponseSchema,
@@ -8,26 +8,23 @@ import {
   type Frame,
   type McpMessage,
   mcpRequestSchema,
-  permissionSchema,
 } from "./wire.ts";
-
-const denial = { behavior: "deny", message: "This action was not approved. Do not try to reach it another way." };
 
 /** Requests in both directions. Claude Code's are served during turns and between them. */
 export class Control {
   readonly #send: (message: object) => void;
-  readonly #approve: Listener["approve"];
+  readonly #listener: () => Listener;
   readonly #ours = new Map<unknown, Deferred<unknown>>();
-  readonly #theirs = new Map<unknown, { action: Action; withdrawal: AbortController }>();
+  readonly #theirs = new Map<unknown, { inquiry: Inquiry; withdrawal: AbortController }>();
   readonly #tools: ToolSet | undefined;
   /** The messages that the host's tools are working on, each with its JSON-RPC id. */
   readonly #calls = new Map<unknown, { id: unknown; withdrawal: AbortController }>();
   #count = 0;
 
-  constructor(send: (message: object) => void, approve: Listener["approve"], tools?: ToolSet) {
+  constructor(send: (message: object) => void, listener: () => Listener, tools?: ToolSet) {
     this.#tools = tools;
     this.#send = send;
-    this.#approve = approve;
+    this.#listener = listener;
   }
 
   /** Sends a request and gives its answer. It stays pending if Claude Code exits, so race it against that. */
@@ -60,12 +57,10 @@ export class Control {
   /** Takes a `control_request`. Each gets an answer, since Claude Code would wait for ever. */
   onRequest(frame: Frame): void {
     const { request_id: id, request } = decode(controlRequestSchema, frame, "control_request");
-    const permission = request.subtype === "can_use_tool" ? permissionSchema.safeParse(request) : undefined;
+    const inquiry = toInquiry(request);
     const mcp = request.subtype === "mcp_message" ? mcpRequestSchema.safeParse(request).data : undefined;
     if (mcp && this.#tools) void this.#serve(id, mcp.message, this.#tools);
-    else if (permission?.success) void this.#ask(id, toAction(permission.data));
-    else if (permission) this.#answer(id, denial);
-    else if (request.subtype === "elicitation") this.#answer(id, { action: "decline" });
+    else if (inquiry) void this.#ask(id, inquiry);
     else {
       const response = { subtype: "error", request_id: id, error: `Unsupported request: ${request.subtype}` };
       this.#send({ type: "control_response", response });
@@ -82,28 +77,27 @@ export class Control {
   /** Withdraws every open question and tool call. Any question that Claude Code still waits for is denied. */
   withdrawAll(): void {
     for (const { withdrawal } of this.#calls.values()) withdrawal.abort();
-    for (const id of this.#theirs.keys()) {
+    for (const [id, { inquiry }] of this.#theirs) {
       this.withdraw(id);
-      this.#answer(id, denial);
+      this.#answer(id, inquiry.refusal);
     }
   }
 
   /** Takes the open questions from a turn that ended and asks again: a background subagent outlives its turn. */
   askAgain(): void {
-    for (const [id, { action, withdrawal }] of this.#theirs) {
+    for (const [id, { inquiry, withdrawal }] of this.#theirs) {
       withdrawal.abort();
-      void this.#ask(id, action);
+      void this.#ask(id, inquiry);
     }
   }
 
-  async #ask(id: unknown, action: Action): Promise<void> {
+  async #ask(id: unknown, inquiry: Inquiry): Promise<void> {
     const withdrawal = new AbortController();
-    this.#theirs.set(id, { action, withdrawal });
-    const decision = await this.#approve(action, withdrawal.signal).catch(() => "deny");
+    this.#theirs.set(id, { inquiry, withdrawal });
+    const answer = await inquiry.put(this.#listener(), withdrawal.signal).catch(() => {});
     if (withdrawal.signal.aborted) return;
     this.#theirs.delete(id);
-    // No updatedPermissions: a grant covers this one action.
-    this.#answer(id, decision === "allow" ? { behavior: "allow" } : denial);
+    this.#answer(id, answer ?? inquiry.refusal);
   }
 
   async #serve(id: unknown, message: McpMessage, tools: ToolSet): Promise<void> {

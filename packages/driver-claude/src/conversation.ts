@@ -56,11 +56,7 @@ export class Conversation {
     this.#resumable = this.#continues && forkOf === undefined;
     this.#tools = new ToolCalls(opening.cwd, opening.tools);
     this.#translator = new Translator(this.#tools, this.emit);
-    this.control = new Control(
-      peer.send,
-      (action, withdrawn) => this.#turns.listener.approve(action, withdrawn),
-      opening.tools,
-    );
+    this.control = new Control(peer.send, () => this.#turns.listener, opening.tools);
     this.#turns = new Turns(opening.listener, {
       send: peer.send,
       request: (request) => this.control.request(request),

@@ -39,8 +39,8 @@ export function argumentsFor(options: ClaudeOptions, opening: Opening, plan: Pla
     "--permission-prompt-tool=stdio",
     // No level confines reading. Naming Glob and Grep also brings them back, so that a search needs no command.
     `--allowedTools=Read,Glob,Grep${hasTools(opening.tools) ? `,mcp__${hostServer}` : ""}`,
-    // Nobody answers a question or reviews a plan, and leaving plan mode would change the permission mode.
-    "--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode",
+    // Nobody reviews a plan, and leaving plan mode would change the permission mode.
+    "--disallowedTools=EnterPlanMode,ExitPlanMode",
     ...(opening.trustProject ? ["--setting-sources=project,local"] : ["--setting-sources=", "--strict-mcp-config"]),
     `${opening.resume === undefined || plan.forkOf !== undefined ? "--session-id" : "--resume"}=${plan.sessionId}`,
     ...(plan.forkOf === undefined ? [] : [`--resume=${plan.forkOf}`, "--fork-session"]),

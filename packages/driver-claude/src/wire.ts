@@ -178,3 +178,20 @@ export const toolCallSchema = z.object({
   arguments: z.unknown().optional(),
   _meta: detail(z.object({ "claudecode/toolUseId": text })),
 });
+
+export const questionsSchema = z.object({
+  questions: z.array(
+    z.object({
+      question: z.string(),
+      options: detail(z.array(z.object({ label: z.string(), description: text }))),
+      multiSelect: detail(z.boolean()),
+    }),
+  ),
+});
+
+export const elicitationSchema = z.object({
+  mcp_server_name: z.string(),
+  message: z.string(),
+  mode: z.literal("form").optional(),
+  requested_schema: z.unknown(),
+});

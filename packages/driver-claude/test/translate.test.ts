@@ -14,6 +14,7 @@ async function play(frames) {
   const peer = { send() {}, fail() {}, redact: (text) => text, watchCommands: async () => async () => {} };
   const conversation = new Conversation(opening, { sessionId: "$session" }, peer);
   conversation.ready();
+  conversation.announce();
   const outcome = conversation.prompt({ uuid: "$uuid" }, prepareTurn(opening.listener));
   try {
     for (const frame of frames) conversation.receive(frame);

@@ -1,6 +1,7 @@
 import { isAbsolute } from "node:path";
 import { type Action, headline, type Listener, type ToolSet } from "@drover/core";
 import { callTool } from "./host-tools.ts";
+import { askUser } from "./questions.ts";
 import type { Rpc } from "./rpc.ts";
 import { scriptOf, type ToolItem, toolStarted, touchedPaths } from "./tools.ts";
 import type { Translator } from "./translate.ts";
@@ -62,7 +63,7 @@ export class Approvals {
       return this.#tools && callTool(this.#tools, read(hostToolRequest, params, "tool call"), withdrawn);
     }
     const approval = toApproval(call, turn?.tools ?? new Map());
-    if (!approval) return undefined;
+    if (!approval) return askUser(call, listener, withdrawn);
     return listener.approve(approval.action, withdrawn).then((decision) => {
       const isAllowed = decision === "allow" && !withdrawn.aborted;
       if (!isAllowed && approval.action.toolCallId) turn?.denied.add(approval.action.toolCallId);

@@ -36,6 +36,9 @@ export function threadParams(
       "features.unbounded_connection_retries": false,
       // With this on, a steer cuts off the message that the model is writing.
       "features.instant_interrupt": false,
+      // Without this, the model can ask questions only in plan mode. Codex would warn of it at every start.
+      "features.default_mode_request_user_input": true,
+      suppress_unstable_features_warning: true,
       "tools.update_plan.enabled": true,
     },
   };

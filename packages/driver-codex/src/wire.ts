@@ -167,3 +167,21 @@ export const toolRequest = z.object({
 
 export const hostToolRequest = z.object({ callId: text, tool: text, arguments: z.unknown() });
 export type HostToolRequest = z.infer<typeof hostToolRequest>;
+
+const userQuestion = z.object({
+  id: text,
+  question: text,
+  isSecret: z.boolean().optional(),
+  options: z.array(z.object({ label: text, description: text.optional() })).nullish(),
+});
+export type UserQuestion = z.infer<typeof userQuestion>;
+export const userInputRequest = z.object({ questions: z.array(userQuestion) });
+
+/** An MCP server's form. An approval in that guise is no question: whoever answers those must not grant anything. */
+export const formRequest = z.object({
+  serverName: text,
+  mode: z.literal("form"),
+  message: text,
+  requestedSchema: z.unknown(),
+  _meta: z.object({ codex_approval_kind: z.never().optional() }).nullish(),
+});
