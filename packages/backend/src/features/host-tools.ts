@@ -34,7 +34,7 @@ export function bindTools(
   config: HostConfig,
   state: SessionState,
   caller: ToolCaller,
-): { tools?: HostTools; close(): Promise<void> } {
+): { tools?: HostTools; close: () => Promise<void> } {
   const names = [...new Set(state.settings.tools)];
   const gone = new AbortController();
   const endpoints: { close(): Promise<void> }[] = [];
