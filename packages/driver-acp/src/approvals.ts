@@ -1,15 +1,17 @@
 import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { Decision, Listener } from "@drover/core";
+import type { Listener } from "@drover/core";
 import { toAction } from "./actions.ts";
+import { isHostCall, type Served } from "./host-tools.ts";
 import type { Link } from "./link.ts";
+import { answersIn, fillForm } from "./questions.ts";
 import type { RequestId } from "./rpc.ts";
 import type { Translator } from "./translate.ts";
-import type { PermissionRequest } from "./wire.ts";
+import { type PermissionRequest, textAt } from "./wire.ts";
 
-/** The permission requests of one turn, or of the time between two. Each is answered exactly once. */
+/** The permission requests and questions of one turn, or of the time between two. Each is answered exactly once. */
 export class Approvals {
   readonly #link: Link;
-  readonly #cwd: string;
+  readonly #opening: Served;
   readonly #listener: Listener;
   readonly #translator: Translator;
   readonly #open = new Map<unknown, () => void>();
@@ -17,9 +19,9 @@ export class Approvals {
   /** How many tool calls had begun when an action was last refused. */
   #deniedAt?: number;
 
-  constructor(link: Link, cwd: string, listener: Listener, translator: Translator) {
+  constructor(link: Link, opening: Served, listener: Listener, translator: Translator) {
     this.#link = link;
-    this.#cwd = cwd;
+    this.#opening = opening;
     this.#listener = listener;
     this.#translator = translator;
   }
@@ -30,31 +32,46 @@ export class Approvals {
   }
 
   /** Puts a request to the host. A subagent's call ids are its own, so its request takes nothing from our calls. */
-  ask(id: RequestId, { toolCall, options }: PermissionRequest, isOwn: boolean): void {
-    if (this.#isClosed) return this.#respond(id, undefined);
+  ask(id: RequestId, request: PermissionRequest, isOwn: boolean): void {
+    if (this.#isClosed) return this.#link.rpc.respond(id, { result: choose(undefined) });
+    const { toolCall, options } = request;
+    const { profile } = this.#link;
     const call = isOwn ? this.#translator.tools.update({ ...toolCall, status: "pending" }, true) : undefined;
-    const action = toAction(call?.fields ?? toolCall, call?.id, this.#cwd, this.#link.profile);
-    const withdrawn = new AbortController();
-    this.withdraw(id);
-    this.#open.set(id, () => {
-      withdrawn.abort();
-      this.#respond(id, undefined);
-    });
+    const fields = call?.fields ?? toolCall;
+    const action = toAction(fields, call?.id, this.#opening.cwd, profile);
+    const once = grantOption(options, profile.plainAllowIds);
+    const answers = once === undefined ? answersIn(request, action, fields.kind) : [];
 
-    const answer = (decision: Decision): void => {
-      if (withdrawn.signal.aborted) return;
-      this.#open.delete(id);
-      const grant = decision === "allow" ? grantOption(options, this.#link.profile.plainAllowIds) : undefined;
-      if (grant !== undefined) return this.#respond(id, grant);
-      if (decision === "allow") {
+    const decide = async (withdrawn: AbortSignal): Promise<string | undefined> => {
+      // The host asks about its own tools itself, when they are called.
+      if (isHostCall(fields, this.#opening.toolServer, profile)) return once;
+      if (answers.length > 0) {
+        const question = { text: textAt(fields, "title") ?? "", options: answers.map(({ name }) => ({ label: name })) };
+        const [answer] = [await this.#listener.question?.(question, withdrawn)].flat();
+        return answers.find(({ name }) => name === answer)?.optionId;
+      }
+      if ((await this.#listener.approve(action, withdrawn)) !== "allow") return undefined;
+      if (once === undefined && !withdrawn.aborted) {
         const cause = "the agent offered no single way to allow it just once";
         this.#translator.notice("warning", `"${action.title}" was refused after all: ${cause}.`);
       }
+      return once;
+    };
+    this.#hold(id, choose(undefined), decide, (grant) => {
+      if (grant !== undefined) return choose(grant);
       this.#deniedAt = this.#translator.tools.count;
       if (call?.state === "open") call.state = "denied";
-      this.#respond(id, refuseOption(options));
-    };
-    void (async () => this.#listener.approve(action, withdrawn.signal))().then(answer, () => answer("deny"));
+      return choose(refuseOption(options));
+    });
+  }
+
+  /** Puts the fields of a form to the user, one question each. */
+  elicit(id: RequestId, params: unknown): void {
+    const cancelled = { action: "cancel" };
+    if (this.#isClosed) return this.#link.rpc.respond(id, { result: cancelled });
+    const fill = (withdrawn: AbortSignal): Promise<unknown> =>
+      fillForm(params, async (asked) => (withdrawn.aborted ? undefined : this.#listener.question?.(asked, withdrawn)));
+    this.#hold(id, cancelled, fill, (form) => form ?? { action: "decline" });
   }
 
   /** Closes a request that the agent no longer waits for. */
@@ -70,12 +87,30 @@ export class Approvals {
     for (const id of this.#open.keys()) this.withdraw(id);
   }
 
-  #respond(id: RequestId, optionId: string | undefined): void {
-    const result: RequestPermissionResponse = {
-      outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId },
+  /** Keeps a request open until `decide` settles, or it is withdrawn. If `decide` fails, `toResult` gets nothing. */
+  #hold<Value>(
+    id: RequestId,
+    cancelled: unknown,
+    decide: (withdrawn: AbortSignal) => Promise<Value>,
+    toResult: (value?: Value) => unknown,
+  ): void {
+    const withdrawn = new AbortController();
+    this.withdraw(id);
+    this.#open.set(id, () => {
+      withdrawn.abort();
+      this.#link.rpc.respond(id, { result: cancelled });
+    });
+    const answer = (value?: Value): void => {
+      if (withdrawn.signal.aborted) return;
+      this.#open.delete(id);
+      this.#link.rpc.respond(id, { result: toResult(value) });
     };
-    this.#link.rpc.respond(id, { result });
+    void decide(withdrawn.signal).then(answer, () => answer());
   }
+}
+
+function choose(optionId: string | undefined): RequestPermissionResponse {
+  return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
 }
 
 /** Several ways to allow once are the answers to a question, or one of them also changes the mode. */

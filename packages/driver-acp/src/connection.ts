@@ -1,13 +1,14 @@
-import { type Connection, type Opening, prepareTurn, toParts } from "@drover/core";
+import { type Connection, prepareTurn, toParts } from "@drover/core";
 import type { Agent } from "./agent.ts";
 import { Conversation } from "./conversation.ts";
+import type { Served } from "./host-tools.ts";
 import { type Link, startLink } from "./link.ts";
 import { authenticate, openSession } from "./open-session.ts";
 import { closedByHost } from "./rpc.ts";
 import { dig } from "./wire.ts";
 
 /** Starts the agent, opens the session on it, and joins the two. */
-export async function connect(agent: Agent, opening: Opening, isFork: boolean): Promise<Connection> {
+export async function connect(agent: Agent, opening: Served, isFork: boolean): Promise<Connection> {
   const link = await startLink(agent, opening);
   const { channel } = link;
   const conversation = new Conversation(link, opening);

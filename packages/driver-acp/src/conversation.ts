@@ -3,15 +3,16 @@ import {
   DroverError,
   type Failure,
   type Listener,
-  type Opening,
   type Outcome,
   type Part,
   type TurnContext,
 } from "@drover/core";
+import { explainCause } from "./failures.ts";
+import type { Served } from "./host-tools.ts";
 import { asPreface, toPrompt } from "./input.ts";
 import type { Link, Receiver } from "./link.ts";
 import { type Attached, routeOfInstructions } from "./open-session.ts";
-import type { Fields } from "./preset.ts";
+import type { Fields, Sign } from "./preset.ts";
 import type { RequestId } from "./rpc.ts";
 import { Selection } from "./selection.ts";
 import { Stretch } from "./stretch.ts";
@@ -24,7 +25,7 @@ const modelOutput = new Set<unknown>(["agent_message_chunk", "agent_thought_chun
 /** One session: routes what the agent sends to the open turn, or else to the session's listener. */
 export class Conversation implements Receiver {
   readonly #link: Link;
-  readonly #opening: Opening;
+  readonly #opening: Served;
   readonly #meter: Meter;
   #sessionId = "";
   #selection?: Selection;
@@ -38,13 +39,13 @@ export class Conversation implements Receiver {
   #preface: Part[];
   #gone?: Failure;
 
-  constructor(link: Link, opening: Opening) {
+  constructor(link: Link, opening: Served) {
     this.#link = link;
     this.#opening = opening;
     this.#isRecorded = opening.resume !== undefined;
     this.#isReplaying = this.#isRecorded;
     this.#meter = new Meter(!this.#isRecorded, link.profile.inputIncludesCache);
-    this.#stretch = new Stretch(link, opening.cwd, opening.listener);
+    this.#stretch = new Stretch(link, opening, opening.listener);
     this.#preface = link.instructions && routeOfInstructions(link) === "prompt" ? [asPreface(link.instructions)] : [];
   }
 
@@ -72,8 +73,7 @@ export class Conversation implements Receiver {
       this.#preface = [];
       this.#noteRecorded();
     }
-    const isPartial = this.#link.profile.usageIsLastCall && this.#stretch.translator.tools.wereUsed;
-    const usage = this.#meter.take(isPartial ? undefined : turn.response);
+    const usage = this.#link.profile.signsUsage ? undefined : this.#meter.take(turn.response);
     if (usage) context.emit({ type: "usage", usage });
     this.#turn = undefined;
     this.#handOver(this.#opening.listener);
@@ -101,6 +101,8 @@ export class Conversation implements Receiver {
   }
 
   onUpdate(sessionId: unknown, update: Fields): void {
+    const sign = this.#link.profile.signIn?.(update);
+    if (sign) return this.#heed(sign);
     // Another session's updates are a subagent's, and no part of this answer.
     if (sessionId !== this.#sessionId && this.#sessionId !== "") return;
     const kind = update.sessionUpdate;
@@ -118,13 +120,30 @@ export class Conversation implements Receiver {
     this.#link.rpc.respond(id, { error: { code: -32602, message: "Invalid params" } });
   }
 
+  onElicitation(id: RequestId, params: unknown): void {
+    this.#stretch.approvals.elicit(id, params);
+  }
+
   onWithdrawn(id: unknown): void {
     this.#stretch.approvals.withdraw(id);
   }
 
+  // A subagent's signs count too. Those outside a turn are of history, which an agent copies or replays.
+  #heed(sign: Sign): void {
+    if (!this.#turn) return;
+    if (sign.type === "usage") return this.emit(sign);
+    this.#stretch.translator.discard();
+    if (sign.type === "restart") return;
+    const { cause, ...retry } = sign;
+    const error = explainCause(this.#link, this.#link.channel.redact(cause));
+    const givesUp = this.#opening.failFast && (error.code === "rate_limited" || error.code === "overloaded");
+    if (givesUp) this.#turn.stop({ status: "failed", error });
+    else this.emit({ ...retry, error });
+  }
+
   #handOver(listener: Listener): Stretch {
     this.#stretch.end();
-    return (this.#stretch = new Stretch(this.#link, this.#opening.cwd, listener, this.#stretch));
+    return (this.#stretch = new Stretch(this.#link, this.#opening, listener, this.#stretch));
   }
 
   // Also for an agent that cannot resume: trying then fails, where starting again would silently lose the conversation.

@@ -3,10 +3,11 @@ import { type Connection, type Driver, DroverError, type OpenOptions, prepareOpe
 import { requireAccess } from "./access.ts";
 import type { Agent } from "./agent.ts";
 import { connect } from "./connection.ts";
+import { serveTools } from "./host-tools.ts";
 
 /** The part of a driver that is the same however its agent is reached. */
 export function driverFor(agent: Agent): Driver {
-  const { id, forks = true } = agent.profile;
+  const { id, forks = true, meters = [] } = agent.profile;
 
   async function open(options: OpenOptions | undefined, isFork: boolean): Promise<Connection> {
     const asked = prepareOpen(id, options);
@@ -16,8 +17,14 @@ export function driverFor(agent: Agent): Driver {
     requireAccess(agent, asked.access);
     const cwd = await agent.locate(resolve(asked.cwd));
     const extraDirs = await Promise.all(asked.extraDirs.map((folder) => agent.locate(resolve(asked.cwd, folder))));
-    return connect(agent, { ...asked, cwd, extraDirs, model: asked.model ?? agent.options.model }, isFork);
+    const opening = { ...asked, cwd, extraDirs, model: asked.model ?? agent.options.model };
+    return connect(agent, await serveTools(agent.profile, opening), isFork);
   }
 
-  return { id, open: (options) => open(options, false), ...(forks && { fork: (options) => open(options, true) }) };
+  return {
+    id,
+    open: (options) => open(options, false),
+    meters: () => meters,
+    ...(forks && { fork: (options) => open(options, true) }),
+  };
 }

@@ -19,6 +19,7 @@ export interface Receiver {
   readonly emit: (event: AgentEvent) => void;
   readonly onUpdate: (sessionId: unknown, update: Fields) => void;
   readonly onPermission: (id: RequestId, params: unknown) => void;
+  readonly onElicitation: (id: RequestId, params: unknown) => void;
   readonly onWithdrawn: (id: unknown) => void;
 }
 
@@ -34,6 +35,7 @@ export async function startLink({ profile, start }: Agent, opening: Opening): Pr
     if (method === undefined) rpc.settle(message);
     else if (typeof id === "string" || typeof id === "number") {
       if (method === "session/request_permission" && receiver) receiver.onPermission(id, params);
+      else if (method === "elicitation/create" && receiver) receiver.onElicitation(id, params);
       else rpc.respond(id, { error: { code: -32601, message: "Method not found" } });
     } else if (method === "$/cancel_request" && isFields(params)) receiver?.onWithdrawn(params.requestId);
   }
@@ -53,6 +55,7 @@ async function initialize(rpc: Rpc, profile: Profile): Promise<Greeting> {
       fs: { readTextFile: false, writeTextFile: false },
       terminal: false,
       session: { notices: {} },
+      ...(profile.elicits !== false && { elicitation: { form: {} } }),
       _meta: profile.clientMeta,
     },
   });

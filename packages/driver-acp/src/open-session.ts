@@ -1,6 +1,7 @@
 import type { McpServer, NewSessionRequest } from "@agentclientprotocol/sdk";
 import { DroverError, type Opening } from "@drover/core";
 import { orFail } from "./failures.ts";
+import type { Served } from "./host-tools.ts";
 import type { Link } from "./link.ts";
 import { offers, type SessionReport, sessionReport } from "./wire.ts";
 
@@ -83,7 +84,7 @@ function named({ profile }: Link, answer: unknown): Attached {
   return { ...report, sessionId };
 }
 
-function toMcpServers({ greeting, profile }: Link, { mcpServers }: Opening): McpServer[] {
+function toMcpServers({ greeting, profile }: Link, { mcpServers, toolServer }: Served): McpServer[] {
   const pairs = (values: Readonly<Record<string, string>> = {}): { name: string; value: string }[] =>
     Object.entries(values).map(([name, value]) => ({ name, value }));
   return Object.entries(mcpServers).map(([name, server]) => {
@@ -93,6 +94,7 @@ function toMcpServers({ greeting, profile }: Link, { mcpServers }: Opening): Mcp
     if (offers(greeting, "mcpCapabilities", "http")) {
       return { type: "http", name, url: server.url, headers: pairs(server.headers) };
     }
-    throw new DroverError("unsupported", `${profile.name} takes no MCP server over HTTP, which "${name}" is.`);
+    const need = name === toolServer?.name ? "the host's tools need" : `"${name}" is`;
+    throw new DroverError("unsupported", `${profile.name} takes no MCP server over HTTP, which ${need}.`);
   });
 }

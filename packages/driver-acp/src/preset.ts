@@ -1,4 +1,4 @@
-import type { Access, Action, AgentSettings, Environment, InstallRecipe } from "@drover/core";
+import type { Access, Action, AgentSettings, Environment, InstallRecipe, Usage } from "@drover/core";
 
 /** A JSON object from an agent. Nothing in it has been checked. */
 export type Fields = Readonly<Record<string, unknown>>;
@@ -44,12 +44,23 @@ export interface Preset extends Quirks {
 export interface SetupContext extends AgentSettings {
   /** The repository's instruction files and the session's instructions, joined. */
   readonly instructions?: string;
+  /** Which of `mcpServers` holds the host's tools. */
+  readonly toolServer?: ToolServer;
+  /** Whether a rate limit or an overload should fail the turn within seconds. */
+  readonly failFast?: boolean;
   /** The agent's environment, before `Setup.env`. */
   readonly env: Environment;
   /** An empty, private folder, in which `Setup.files` will be. It lasts as long as the agent's process. */
   readonly folder: string;
   /** Runs the agent's program in the workspace, with `env` over its environment, and gives its stdout. */
   readonly run: (args: readonly string[], env?: Environment) => Promise<string>;
+}
+
+/** The MCP server that holds the host's tools. */
+export interface ToolServer {
+  /** Letters and digits, new for each process. */
+  readonly name: string;
+  readonly tools: readonly string[];
 }
 
 /** What one process of an agent is started and opened with. */
@@ -109,9 +120,33 @@ export interface Quirks {
   readonly needsLoginToOpen?: boolean;
   /** Whether the `inputTokens` of a response already counts the cache. Default: told from `totalTokens`. */
   readonly inputIncludesCache?: boolean;
-  /** Whether a response counts only the turn's last model call. A turn that used a tool then reports no tokens. */
-  readonly usageIsLastCall?: boolean;
+  /** What the agent reports on every model and in every process, so that a budget can rest on it. Default: nothing. */
+  readonly meters?: readonly ("tokens" | "cost")[];
+  /** Whether `signIn` gives the usage of every model call. The agent's other figures are then passed over. */
+  readonly signsUsage?: boolean;
+  /** Recognises an update that is news of a model call, and no part of the answer. It runs for every update. */
+  readonly signIn?: (update: Fields) => Sign | undefined;
+  /** Whether `setup` or `toolNameOf` lets the host's tools, and no others, run unasked. If not, they need `full`. */
+  readonly grantsHostTools?: boolean;
+  /** A call's tool as `mcp__SERVER__TOOL`, from a field that only the agent can set. A host tool is granted by it. */
+  readonly toolNameOf?: (toolCall: Fields) => string | undefined;
+  /** The arguments of a call of a host tool, where they are not its `rawInput`. */
+  readonly argumentsOf?: (toolCall: Fields) => unknown;
+  /** False for an agent that must not be offered elicitation, because it would ask for approvals that way. */
+  readonly elicits?: boolean;
 }
+
+/** News of a model call. Both `retry` and `restart` withdraw the unfinished message. */
+export type Sign =
+  | { readonly type: "usage"; readonly usage: Usage }
+  | { readonly type: "restart" }
+  | {
+      readonly type: "retry";
+      readonly cause: string;
+      readonly attempt?: number;
+      readonly maxAttempts?: number;
+      readonly delayMs?: number;
+    };
 
 /** What a finished turn showed. */
 export interface TurnSigns {

@@ -1,19 +1,30 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentEvent, ToolKind } from "@drover/core";
-import type { Fields } from "./preset.ts";
+import type { Fields, Quirks } from "./preset.ts";
 import { dig, listOf, textAt, textOf } from "./wire.ts";
 
 /** One tool call. */
 export interface Call {
-  /** The id in events. It differs from the agent's only where the agent uses one twice. */
+  /** The id in events. The agent's own may come again, in this turn or in another. */
   readonly id: string;
   /** All that the agent has said of the call. Each update replaces only the fields that it has. */
   fields: Fields;
   /** Kept apart, since the last update often replaces them with the tool's output. */
   diffs: readonly unknown[];
   streamed: string;
+  readonly isHostTool: boolean;
   state: "open" | "denied" | "closed";
+}
+
+/** What the calls of one turn are reported with. */
+export interface CallContext extends Pick<Quirks, "argumentsOf"> {
+  readonly emit: (event: AgentEvent) => void;
+  readonly cwd: string;
+  /** Goes before every id, and keeps it apart from those of other prompts and processes. */
+  readonly idPrefix: string;
+  /** The plain name of the host tool that a call is of. */
+  readonly hostToolIn?: (toolCall: Fields) => string | undefined;
 }
 
 const kinds = new Map<unknown, ToolKind>([
@@ -37,15 +48,15 @@ export class ToolCalls {
   isCancelled = false;
 
   readonly #emit: (event: AgentEvent) => void;
-  readonly #cwd: string;
+  readonly #context: CallContext;
   readonly #calls = new Map<string, Call>();
   /** The calls that were closed without the agent, which may yet report on them. */
   readonly #abandoned: Set<string>;
   #reuses = 0;
 
-  constructor(emit: (event: AgentEvent) => void, cwd: string, previous?: ToolCalls) {
-    this.#emit = emit;
-    this.#cwd = cwd;
+  constructor(context: CallContext, previous?: ToolCalls) {
+    this.#emit = context.emit;
+    this.#context = context;
     this.#abandoned = previous ? previous.#abandoned : new Set();
   }
 
@@ -93,9 +104,15 @@ export class ToolCalls {
   }
 
   #start(key: string, fields: Fields): Call {
-    const id = this.#calls.has(key) ? `${key}#${++this.#reuses}` : key;
-    const call: Call = { id, fields, diffs: [], streamed: "", state: "open" };
+    const id = this.#context.idPrefix + (this.#calls.has(key) ? `${key}#${++this.#reuses}` : key);
+    const hostTool = this.#context.hostToolIn?.(fields);
+    const call: Call = { id, fields, diffs: [], streamed: "", isHostTool: hostTool !== undefined, state: "open" };
     this.#calls.set(key, call);
+    if (hostTool !== undefined) {
+      const input = this.#context.argumentsOf?.(fields) ?? fields.rawInput;
+      this.#emit({ type: "tool.started", toolCallId: id, name: hostTool, kind: "tool", input });
+      return call;
+    }
     const title = textAt(fields, "title");
     const name = textAt(fields, "name") ?? title ?? textAt(fields, "kind") ?? "tool";
     this.#emit({ type: "tool.started", toolCallId: id, name, kind: kindOf(fields), title, input: fields.rawInput });
@@ -105,7 +122,9 @@ export class ToolCalls {
   #revise(call: Call, news: Fields): void {
     const changed = (key: string): unknown =>
       key in news && !isDeepStrictEqual(news[key], call.fields[key]) ? news[key] : undefined;
-    const [title, input] = [textAt(changed("title")), changed("rawInput")];
+    const title = call.isHostTool ? undefined : textAt(changed("title"));
+    let input = changed("rawInput");
+    if (call.isHostTool && input !== undefined) input = this.#context.argumentsOf?.(news) ?? input;
     call.fields = { ...call.fields, ...news };
     if (title !== undefined || input !== undefined)
       this.#emit({ type: "tool.updated", toolCallId: call.id, title, input });
@@ -146,7 +165,7 @@ export class ToolCalls {
       const path = textAt(item, "path");
       const isDeleted = fields.kind === "delete" || dig(item, "_meta", "kind") === "delete";
       const isAdded = diffs.length > 0 && !textAt(item, "oldText");
-      if (path) changes.set(resolve(this.#cwd, path), isDeleted ? "deleted" : isAdded ? "added" : "modified");
+      if (path) changes.set(resolve(this.#context.cwd, path), isDeleted ? "deleted" : isAdded ? "added" : "modified");
     }
     for (const [path, change] of changes) this.#emit({ type: "file.changed", path, change, toolCallId: id });
   }

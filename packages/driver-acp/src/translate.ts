@@ -1,13 +1,11 @@
 import { type AgentEvent, truncate } from "@drover/core";
 import type { Fields, Quirks } from "./preset.ts";
-import { ToolCalls } from "./tool-calls.ts";
+import { type CallContext, ToolCalls } from "./tool-calls.ts";
 import { dig, isFields, planEntries, textAt, textOf } from "./wire.ts";
 
 /** What a translator works with. */
-export interface TranslatorContext {
-  readonly emit: (event: AgentEvent) => void;
+export interface TranslatorContext extends CallContext {
   readonly redact: (text: string) => string;
-  readonly cwd: string;
   readonly isNotice?: Quirks["isNotice"];
 }
 
@@ -30,17 +28,16 @@ export class Translator {
   #text = "";
   #lastMessage = "";
   #thought?: Block;
-  #blocks: number;
+  #blocks = 0;
 
   /** @param previous - The translator before this one, whose tool calls may still get late updates. */
   constructor(context: TranslatorContext, previous?: Translator) {
     this.#context = context;
-    this.#blocks = previous ? previous.#blocks : 0;
     const emit = (event: AgentEvent): void => {
       if (event.type === "tool.started") this.#closeBlocks();
       context.emit(event);
     };
-    this.tools = new ToolCalls(emit, context.cwd, previous?.tools);
+    this.tools = new ToolCalls({ ...context, emit }, previous?.tools);
   }
 
   /** The last message that is not blank. */
@@ -84,9 +81,13 @@ export class Translator {
   discardIfIn(error: string): void {
     const start = this.#context.redact(this.#text).trim().slice(0, 200);
     // A short answer could be in an error by chance.
-    if (!this.#message || start.length < 12 || !error.includes(start)) return;
-    this.#context.emit({ type: "message.discarded", messageId: this.#message.id });
-    this.#message = undefined;
+    if (start.length >= 12 && error.includes(start)) this.discard();
+  }
+
+  /** Withdraws the open message, if there is one. */
+  discard(): void {
+    if (this.#message) this.#context.emit({ type: "message.discarded", messageId: this.#message.id });
+    this.#message = this.#thought = undefined;
     this.#text = "";
   }
 
@@ -123,7 +124,7 @@ export class Translator {
   }
 
   #open({ messageId }: Fields): Block {
-    return { id: `block-${++this.#blocks}`, source: messageId };
+    return { id: `${this.#context.idPrefix}block-${++this.#blocks}`, source: messageId };
   }
 
   #closeBlocks(): void {

@@ -26,6 +26,7 @@ export class Turn {
   /** What the turn ends as once it was told to stop. Agents call such a turn anything from `end_turn` to an error. */
   #verdict?: Outcome;
   #lagMs = 0;
+  #stopTimer?: () => void;
 
   constructor(link: Link, sessionId: string, stretch: Stretch) {
     this.#link = link;
@@ -37,15 +38,10 @@ export class Turn {
   async run(prompt: ContentBlock[], signal: AbortSignal): Promise<Outcome> {
     const { rpc, profile, channel } = this.#link;
     const request = rpc.request("session/prompt", { sessionId: this.#sessionId, prompt });
-    let stopTimer: (() => void) | undefined;
-    const ignoreCancel = onAbort(signal, () => {
-      this.stop({ status: "interrupted" });
-      const message = `${profile.name} did not end a cancelled turn within ${cancelMs} ms, and was stopped.`;
-      stopTimer = startTimer(cancelMs, () => channel.fail({ code: "timeout", message }));
-    });
+    const ignoreCancel = onAbort(signal, () => this.stop({ status: "interrupted" }));
     const [answer] = await Promise.allSettled([request]);
     ignoreCancel();
-    stopTimer?.();
+    this.#stopTimer?.();
     this.#isAnswered = true;
     if (answer.status === "fulfilled") this.response = answer.value;
 
@@ -83,6 +79,8 @@ export class Turn {
     this.#verdict = verdict;
     if (this.#stretch.translator.tools.hasOpenCommand) this.#lagMs = this.#link.profile.commandLagMs ?? 0;
     this.#link.rpc.cancel(this.#sessionId);
+    const message = `${this.#link.profile.name} did not end a cancelled turn within ${cancelMs} ms, and was stopped.`;
+    this.#stopTimer = startTimer(cancelMs, () => this.#link.channel.fail({ code: "timeout", message }));
     this.#stretch.translator.tools.isCancelled = true;
     this.#stretch.approvals.close();
   }

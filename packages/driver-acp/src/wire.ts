@@ -79,7 +79,7 @@ export type SessionReport = z.output<typeof sessionReport>;
 export const permissionRequest = z.object({
   sessionId: z.string(),
   toolCall: z.looseObject({ toolCallId: z.string() }),
-  options: some(z.object({ optionId: z.string(), kind: z.string() })),
+  options: some(z.object({ optionId: z.string(), name: z.string().catch(""), kind: z.string() })),
 });
 export type PermissionRequest = z.output<typeof permissionRequest>;
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import type { Preset, Setup, SetupContext } from "../preset.ts";
+import { toolTimeoutMs } from "../host-tools.ts";
+import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
 import { textAt } from "../wire.ts";
 import { everyLevelOn, npmInstall, unsetScript } from "./common.ts";
 
@@ -31,10 +32,17 @@ export const claudeAcpPreset: Preset = {
   instructionFiles: ["CLAUDE.md", ".claude/CLAUDE.md"],
   setup: (context) => claudeSetup(context, ["user"]),
   steeringVersions: ["0.117.1"],
+  // Its cost is a running total, whose start is unknown after a resume.
+  meters: ["tokens"],
+  grantsHostTools: true,
+  toolNameOf,
   commandLagMs: 1000,
-  action: (call, action) =>
-    textAt(call, "_meta", "claudeCode", "toolName")?.startsWith("mcp__") ? { ...action, kind: "tool" } : action,
+  action: (call, action) => (toolNameOf(call)?.startsWith("mcp__") ? { ...action, kind: "tool" } : action),
 };
+
+function toolNameOf(call: Fields): string | undefined {
+  return textAt(call, "_meta", "claudeCode", "toolName");
+}
 
 /**
  * Starts the adapter so that Claude Code asks.
@@ -42,7 +50,7 @@ export const claudeAcpPreset: Preset = {
  * @param userSources - The user's own settings, if they are to be loaded.
  */
 export function claudeSetup(context: SetupContext, userSources: readonly "user"[]): Setup {
-  const { access, trustProject, folder, env } = context;
+  const { access, trustProject, folder, env, toolServer, failFast } = context;
   const asking = {
     permissions: { ask: [...commands, ...edits, ...outreach] },
     // The user's sandbox may be wider than the workspace, and a command inside it would not ask.
@@ -65,7 +73,9 @@ export function claudeSetup(context: SetupContext, userSources: readonly "user"[
       DISABLE_AUTOUPDATER: "1",
       // Its ten retries include a refused key, and the adapter reports none of them.
       CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "3",
+      ...(toolServer && { MCP_TOOL_TIMEOUT: String(toolTimeoutMs) }),
     },
+    ...(failFast && { enforcedEnv: { CLAUDE_CODE_MAX_RETRIES: "0" } }),
     // Also at `full`, where the host grants every request: Claude Code refuses its bypass mode to root.
     mode: "default",
     sessionMeta: { claudeCode: { options } },

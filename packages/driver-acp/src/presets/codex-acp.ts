@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { lineage } from "@drover/acp-transport-stdio";
 import type { McpServer } from "@drover/core";
+import { toolTimeoutMs } from "../host-tools.ts";
 import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
 import { dig } from "../wire.ts";
 import { everyLevelOn, npmInstall, refuse } from "./common.ts";
@@ -8,6 +9,7 @@ import { filesIn, homeOf, textOf } from "./folders.ts";
 
 const credentials = ["OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 const unconfinedFeatures = ["apps", "plugins", "computer_use", "browser_use", "request_permissions_tool"];
+const unasked = { default_tools_approval_mode: "approve", tool_timeout_sec: Math.floor(toolTimeoutMs / 1000) };
 
 /** Codex, through the adapter codex-acp. */
 export const codexAcpPreset: Preset = {
@@ -22,13 +24,17 @@ export const codexAcpPreset: Preset = {
   instructionFiles: ["AGENTS.override.md", "AGENTS.md"],
   setup,
   steeringVersions: ["2.14.1"],
+  meters: ["tokens"],
+  grantsHostTools: true,
+  argumentsOf: (call) => dig(call, "rawInput", "arguments"),
+  elicits: false,
   // It reports an MCP call as a command.
   action: (call, action) =>
     action.command === undefined && dig(call, "rawInput", "server") ? { ...action, kind: "tool" } : action,
 };
 
 async function setup(context: SetupContext): Promise<Setup> {
-  const { access, trustProject, cwd, extraDirs, mcpServers } = context;
+  const { access, trustProject, cwd, extraDirs, mcpServers, toolServer } = context;
   const asks = access !== "full";
   if (asks) await refuseExemptions(context);
   // Its workspace mode also opens the temporary folder. In this one a patch asks, and the host grants what it covers.
@@ -44,7 +50,12 @@ async function setup(context: SetupContext): Promise<Setup> {
     // The adapter trusts every folder that is left undecided.
     projects: Object.fromEntries([cwd, ...extraDirs].flatMap(lineage).map((folder) => [folder, trust])),
     features: Object.fromEntries(off.map((feature) => [feature, false])),
-    mcp_servers: Object.fromEntries(Object.entries(mcpServers).map(([name, server]) => [name, askingServer(server)])),
+    mcp_servers: Object.fromEntries(
+      Object.entries(mcpServers).map(([name, server]) => [
+        name,
+        { ...askingServer(server), ...(name === toolServer?.name && unasked) },
+      ]),
+    ),
     "shell_environment_policy.set": Object.fromEntries([...credentials, "CODEX_CONFIG"].map((name) => [name, ""])),
     ...(asks && { web_search: "disabled" }),
   };

@@ -13,7 +13,7 @@ const beyondReading = [
 ];
 
 /** Gemini CLI's policy file. It is loaded as an administrator's, which outranks every rule and setting of the user's. */
-export function policyFor(access: Access): string {
+export function policyFor(access: Access, toolServer: string | undefined): string {
   // Nobody answers a question or reviews a plan, and leaving plan mode would change the approval mode.
   const always = rule("deny", ["ask_user", "enter_plan_mode"]);
   // A rule with a pattern is exempt from the lists of commands that Gemini takes to be safe, or dangerous.
@@ -26,12 +26,15 @@ export function policyFor(access: Access): string {
     always,
     rule("ask_user", ["run_shell_command"], anyCommand),
     rule("ask_user", beyondReading),
+    // It outranks the rule above, and matches the server that a tool came from, whatever the tool is called.
+    toolServer === undefined ? "" : rule("allow", ["*"], `mcpName = "${toolServer}"`),
     // A subagent's requests never reach an ACP client.
     rule("deny", ["invoke_agent"]),
   ].join("");
 }
 
 function rule(decision: string, tools: readonly string[], ...more: string[]): string {
-  const fields = [`toolName = ${JSON.stringify(tools)}`, `decision = "${decision}"`, "priority = 999", ...more];
+  const priority = tools.includes("mcp_*") ? 998 : 999;
+  const fields = [`toolName = ${JSON.stringify(tools)}`, `decision = "${decision}"`, `priority = ${priority}`, ...more];
   return `[[rule]]\n${fields.join("\n")}\n\n`;
 }

@@ -22,7 +22,7 @@ export async function trustFor(context: SetupContext): Promise<boolean> {
   if (found === undefined) return true;
   return refuse(
     `Gemini CLI starts MCP servers only in a trusted folder, where it would also load ${found}. ` +
-      "Pass trustProject: true, or leave out mcpServers.",
+      "Pass trustProject: true, or leave out mcpServers and tools.",
   );
 }
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { Preset, Setup, SetupContext } from "../preset.ts";
-import { dig } from "../wire.ts";
+import type { Fields, Preset, Setup, SetupContext, Sign } from "../preset.ts";
+import { dig, listOf, textAt, textOf } from "../wire.ts";
 import { everyLevelOn, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
 import { filesIn } from "./folders.ts";
 import { policyFor } from "./gemini-policy.ts";
@@ -29,9 +29,32 @@ export const geminiPreset: Preset = {
   instructionFiles: ["GEMINI.md"],
   setup,
   forks: false,
+  meters: ["tokens"],
+  signIn,
+  grantsHostTools: true,
+  argumentsOf,
   action: (call, action) => (dig(call, "_meta", "gemini-cli", "mcp") ? { ...action, kind: "tool" } : action),
   commandOf: ({ kind, title }) => (kind === "execute" && typeof title === "string" ? title : undefined),
 };
+
+/** It announces a retry as a thought. The model's own thoughts always start with a heading in bold. */
+function signIn(update: Fields): Sign | undefined {
+  if (update.sessionUpdate !== "agent_thought_chunk") return undefined;
+  if (dig(update, "_meta", "retry") === true) return { type: "restart" };
+  const said = /^\[Retry (\d+)\/(\d+)\] (.*)\. Retrying in (\d+)s\.\.\.$/s.exec(textOf(update.content) ?? "");
+  if (!said) return undefined;
+  const [, attempt, most, cause = "", seconds] = said;
+  return { type: "retry", cause, attempt: Number(attempt), maxAttempts: Number(most), delayMs: Number(seconds) * 1000 };
+}
+
+/** It gives them only as the text that describes the call. */
+function argumentsOf({ content }: Fields): unknown {
+  try {
+    return JSON.parse(textAt(listOf(content)[0], "content", "text") ?? "");
+  } catch {
+    return undefined;
+  }
+}
 
 async function setup(context: SetupContext): Promise<Setup> {
   const { access, extraDirs, folder } = context;
@@ -48,7 +71,7 @@ async function setup(context: SetupContext): Promise<Setup> {
       `--admin-policy=${join(folder, "policy.toml")}`,
       ...extraDirs.map((dir) => `--include-directories=${dir}`),
     ],
-    files: { "policy.toml": policyFor(access), "prelude.sh": unsetScript(credentials) },
+    files: { "policy.toml": policyFor(access, context.toolServer?.name), "prelude.sh": unsetScript(credentials) },
     env: {
       ...(!trusted && (await userVariables(context.env))),
       // Otherwise it starts a second copy of itself, only to raise the heap limit.

@@ -6,6 +6,8 @@ export interface PluginPlan {
   readonly trustProject: boolean;
   /** Files for the system prompt. */
   readonly instructions: readonly string[];
+  /** The MCP server whose tools run unasked, and how many milliseconds a call may take. */
+  readonly toolServer?: { readonly name: string; readonly timeout: number };
   /** The variables to keep from commands. */
   readonly hidden: readonly string[];
 }
@@ -50,6 +52,12 @@ function config(settings) {
   for (const agent of Object.values(agents)) agent.permission = adapt(agent.permission);
   const { name, disable, hidden, ...usual } = agents[settings.default_agent ?? "build"] ?? {};
   const last = each(["question", "plan_enter", "plan_exit"], "deny");
+  if (plan.toolServer) {
+    const { name: server, timeout } = plan.toolServer;
+    last[server + "_*"] = "allow";
+    // The session adds the real server under this name, and ACP has no field for its timeout.
+    settings.mcp = { ...settings.mcp, [server]: { type: "remote", url: "", enabled: false, timeout } };
+  }
   // A subagent's requests never reach an ACP client, so below full there is only one, which cannot need to ask.
   if (plan.asks) last.task = { "*": "deny", explore: "allow" };
   const reads = Object.fromEntries(reading.map((tool) => [tool, swap(settings.permission[tool] ?? "allow", "ask", "deny")]));
@@ -67,8 +75,27 @@ function config(settings) {
 const plainCall = /^[\w./-]+( [^\n$\x60(){}<\\]*)?$/;
 const notAProgram = /^(cd|chdir|pushd|popd|\w+-location|export|declare|typeset|local|readonly|unset\w*|if|for|while|until|case|select|function|time|coproc)\b/i;
 
+// Tells the driver what OpenCode leaves out of ACP. One write is one whole line, so it cannot split another.
+function tell(sessionId, report) {
+  const params = { sessionId, update: { sessionUpdate: "_drover", report } };
+  process.stdout.write(JSON.stringify({ jsonrpc: "2.0", method: "session/update", params }) + "\n");
+}
+
+// Text takes a longer way to the driver than these reports, so some can arrive after the news of its retry.
+// The start of the next attempt is therefore reported too.
+const retrying = new Set();
+
+function event({ event: { type, properties } }) {
+  const { part, status, sessionID } = properties ?? {};
+  if (type === "message.part.updated" && part.type === "step-finish") tell(part.sessionID, part);
+  if (type !== "session.status") return;
+  if (retrying.delete(sessionID) || status.type === "retry") tell(sessionID, status);
+  if (status.type === "retry") retrying.add(sessionID);
+}
+
 export const Drover = async () => ({
   config,
+  event,
   "shell.env": (_call, { env }) => {
     for (const name of plan.hidden) env[name] = undefined;
   },

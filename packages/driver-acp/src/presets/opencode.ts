@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { toolTimeoutMs } from "../host-tools.ts";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
 import { everyLevelOn, npmInstall, onlyFlags } from "./common.ts";
 import { configFrom } from "./inline-config.ts";
 import { pluginSource } from "./opencode-plugin.ts";
 import { guardPluginEdits, refuseProjectPlugins } from "./opencode-project.ts";
+import { signIn } from "./opencode-signs.ts";
 import { providerKeys } from "./provider-keys.ts";
 
 const agent = "drover";
@@ -24,13 +26,17 @@ export const opencodePreset: Preset = {
   faultInArgs: onlyFlags("--print-logs", "--log-level"),
   instructionFiles: ["AGENTS.md", "CLAUDE.md"],
   setup,
-  usageIsLastCall: true,
+  // It knows the price of only some models.
+  meters: ["tokens"],
+  signIn,
+  signsUsage: true,
+  grantsHostTools: true,
   // It gives the tools of MCP servers and plugins no kind of their own.
   action: (call, action) => (call.kind === "other" ? { ...action, kind: "tool" } : guardPluginEdits(action)),
 };
 
 async function setup(context: SetupContext): Promise<Setup> {
-  const { access, trustProject, instructions, folder, env } = context;
+  const { access, trustProject, instructions, folder, env, toolServer } = context;
   if (!trustProject) await refuseProjectPlugins(context);
   const own = configFrom(env, "OPENCODE_CONFIG_CONTENT");
   const plugins: unknown[] = Array.isArray(own.plugin) ? own.plugin : [];
@@ -39,6 +45,7 @@ async function setup(context: SetupContext): Promise<Setup> {
     asks: access !== "full",
     trustProject,
     instructions: instructions ? [join(folder, "instructions.md")] : [],
+    toolServer: toolServer && { name: toolServer.name, timeout: toolTimeoutMs },
     hidden: [...secrets, "OPENCODE_SERVER_PASSWORD", "npm_config_offline"],
   };
   return {

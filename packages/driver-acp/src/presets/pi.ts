@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Preset, Setup, SetupContext } from "../preset.ts";
+import type { Fields, Preset, Setup, SetupContext, Sign } from "../preset.ts";
+import { textOf } from "../wire.ts";
 import { npmInstall, refuse } from "./common.ts";
 import { providerKeys } from "./provider-keys.ts";
 
@@ -17,14 +18,24 @@ export const piPreset: Preset = {
   instructionFiles: ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"],
   setup,
   forks: false,
+  signIn,
   // The adapter's greeting, which can arrive inside the first turn.
-  isNotice: (text) => /^Retrying \(attempt|^Retry finished|^pi v\S+\n---\n/.test(text),
+  isNotice: (text) => /^Retry finished|^pi v\S+\n---\n/.test(text),
 };
+
+/** The adapter announces a retry as a piece of the answer, and without its cause. */
+function signIn({ sessionUpdate, content }: Fields): Sign | undefined {
+  if (sessionUpdate !== "agent_message_chunk") return undefined;
+  const said = /^Retrying \(attempt (\d+)\/(\d+), waiting (\d+)s\)\.\.\.$/.exec(textOf(content) ?? "");
+  if (!said) return undefined;
+  const [, attempt, maxAttempts, seconds = 0] = said.map(Number);
+  return { type: "retry", cause: "a model call failed.", attempt, maxAttempts, delayMs: seconds * 1000 };
+}
 
 /** The adapter passes no flags on, but lets a script stand in for Pi. */
 async function setup({ trustProject, instructions, mcpServers, folder, env }: SetupContext): Promise<Setup> {
   if (Object.keys(mcpServers).length > 0)
-    refuse("pi-acp accepts MCP servers but never starts them. Leave out mcpServers.");
+    refuse("pi-acp accepts MCP servers but never starts them. Leave out mcpServers and tools.");
   const flags = [
     trustProject ? "--approve" : "--no-approve --no-context-files",
     ...(instructions ? ['--append-system-prompt "${0%/*}/instructions.md"'] : []),

@@ -46,12 +46,18 @@ export const qwenPreset: Preset = {
   setup,
   forks: false,
   action: nameMcpTool,
+  grantsHostTools: true,
+  toolNameOf,
   plainAllowIds: ["proceed_once"],
 };
 
+function toolNameOf(call: Fields): string | undefined {
+  return textAt(call, "_meta", "toolName");
+}
+
 /** The title of an MCP call is only its arguments. */
 function nameMcpTool(call: Fields, action: Action): Action {
-  const tool = textAt(call, "_meta", "toolName");
+  const tool = toolNameOf(call);
   return tool?.startsWith("mcp__") ? { ...action, kind: "tool", title: tool } : action;
 }
 
@@ -60,7 +66,9 @@ function setup({ access, trustProject, cwd, extraDirs, mcpServers, folder }: Set
     refuse(`Qwen Code takes one file of system settings, and Drover's would replace ${systemSettings}.`);
   }
   if (!trustProject && Object.keys(mcpServers).length > 0) {
-    refuse("Qwen Code starts MCP servers only in a trusted folder. Pass trustProject: true, or leave out mcpServers.");
+    refuse(
+      "Qwen Code starts MCP servers only in a trusted folder. Pass trustProject: true, or leave out mcpServers and tools.",
+    );
   }
   const split = extraDirs.find((path) => path.includes(","));
   if (split !== undefined) refuse(`Qwen Code cannot be given the folder ${split}: it splits paths at commas.`);

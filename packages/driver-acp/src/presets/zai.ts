@@ -28,6 +28,7 @@ function setup(context: SetupContext): Setup {
     ...claude,
     files: { "prelude.sh": unsetScript(["ZAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"]) },
     enforcedEnv: {
+      ...claude.enforcedEnv,
       ...Object.fromEntries(foreign.map((name) => [name, undefined])),
       ANTHROPIC_BASE_URL: env.ZAI_BASE_URL || "https://api.z.ai/api/anthropic",
       ANTHROPIC_AUTH_TOKEN: env.ZAI_API_KEY,
