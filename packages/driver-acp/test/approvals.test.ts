@@ -39,7 +39,9 @@ test("F27: a preset names the plain grant among several, and a handler that thro
 test.each(["end_turn", "cancelled"])("a turn that stops with %s after a denial is completed", async (stopReason) => {
   const { outcome, events } = await play(async (agent) => (await ask(agent, "rm"), { stopReason }));
   expect(outcome).toEqual({ status: "completed", text: "" });
-  expect(only(events, "tool.completed")).toMatchObject([{ toolCallId: "rm", status: "denied" }]);
+  expect(only(events, "tool.completed")).toMatchObject([
+    { toolCallId: expect.stringMatching(/:rm$/), status: "denied" },
+  ]);
 });
 
 test("F25: two requests are answered in reverse, and one that the agent takes back is withdrawn", async () => {

@@ -25,7 +25,7 @@ export function faultsIn(frame) {
     ? [paramsOf(frame.method), frame.params]
     : frame.error
       ? ["schema#/$defs/Error", frame.error]
-      : ["schema#/$defs/RequestPermissionResponse", frame.result];
+      : [`schema#/$defs/${frame.result.action ? "CreateElicitation" : "RequestPermission"}Response`, frame.result];
   if (!ref) return [`unknown method ${frame.method}`];
   return ajv.validate(ref, value) ? [] : [`${ref}: ${ajv.errorsText()}`];
 }

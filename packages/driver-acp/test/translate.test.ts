@@ -6,7 +6,12 @@ import { chunk, only } from "./fake.ts";
 
 function translate(updates) {
   const events = [];
-  const translator = new Translator({ emit: (event) => events.push(event), redact: (text) => text, cwd: "/repo" });
+  const translator = new Translator({
+    emit: (event) => events.push(event),
+    redact: (text) => text,
+    cwd: "/repo",
+    idPrefix: "",
+  });
   for (const update of updates) translator.push(update);
   translator.end();
   return events;

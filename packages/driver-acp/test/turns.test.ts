@@ -242,5 +242,5 @@ test("F24: the tokens of the last call are not passed off as those of a turn wit
     ...endTurn,
     usage: { inputTokens: 5 },
   });
-  expect(only((await play(script, {}, { quirks: { usageIsLastCall: true } })).events, "usage")).toEqual([]);
+  expect(only((await play(script, {}, { quirks: { signsUsage: true } })).events, "usage")).toEqual([]);
 });

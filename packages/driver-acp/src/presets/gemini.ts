@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Fields, Preset, Setup, SetupContext, Sign } from "../preset.ts";
-import { dig, listOf, textAt, textOf } from "../wire.ts";
+import { dig, textOf } from "../wire.ts";
 import { everyLevelOn, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
 import { filesIn } from "./folders.ts";
 import { policyFor } from "./gemini-policy.ts";
@@ -32,7 +32,6 @@ export const geminiPreset: Preset = {
   meters: ["tokens"],
   signIn,
   grantsHostTools: true,
-  argumentsOf,
   action: (call, action) => (dig(call, "_meta", "gemini-cli", "mcp") ? { ...action, kind: "tool" } : action),
   commandOf: ({ kind, title }) => (kind === "execute" && typeof title === "string" ? title : undefined),
 };
@@ -45,15 +44,6 @@ function signIn(update: Fields): Sign | undefined {
   if (!said) return undefined;
   const [, attempt, most, cause = "", seconds] = said;
   return { type: "retry", cause, attempt: Number(attempt), maxAttempts: Number(most), delayMs: Number(seconds) * 1000 };
-}
-
-/** It gives them only as the text that describes the call. */
-function argumentsOf({ content }: Fields): unknown {
-  try {
-    return JSON.parse(textAt(listOf(content)[0], "content", "text") ?? "");
-  } catch {
-    return undefined;
-  }
 }
 
 async function setup(context: SetupContext): Promise<Setup> {
