@@ -1,0 +1,2 @@
+export { changesSince, discardBaseline, takeBaseline } from "./baseline.ts";
+export { requireGitWorkspace } from "./repository.ts";
