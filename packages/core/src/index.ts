@@ -27,6 +27,7 @@ export {
   toFailure,
 } from "./errors.ts";
 export type { Delivery, EventBody, EventOf, HostEvent, SessionEvent, SessionSettings, TurnOptions } from "./events.ts";
+export { describeForModel } from "./for-model.ts";
 export { defaultMaxInputBytes, fileAsText, type Input, type Part, toParts } from "./input.ts";
 export { type Limits, limitsSchema, timeSchema } from "./limits.ts";
 export { agentSessionIdSchema, type Opening, prepareOpen, prepareTurn } from "./opening.ts";
