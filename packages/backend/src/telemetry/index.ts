@@ -1,0 +1,2 @@
+export { type Logger, Observer } from "./observer.ts";
+export { currentTrace } from "./tracing.ts";
