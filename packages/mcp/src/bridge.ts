@@ -1,6 +1,7 @@
 import type { ToolBridge } from "@drover/core";
 import type { Endpoint } from "./endpoint.ts";
 import type { Listener } from "./listener.ts";
+import { serverEntry } from "./server-entry.ts";
 import { hashToken, newToken } from "./tokens.ts";
 
 /**
@@ -29,7 +30,7 @@ export function mcpBridge(): ToolBridge {
         if (isLast) await (await listening).close();
       };
       try {
-        return { server: (await listening).entry(token), close };
+        return { server: serverEntry((await listening).url, token), close };
       } catch (error) {
         await close();
         throw error;

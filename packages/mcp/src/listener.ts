@@ -1,19 +1,14 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { DroverError, type McpServer, messageOf } from "@drover/core";
+import { DroverError, messageOf } from "@drover/core";
 import { localhostAllowedHostnames, validateHostHeader } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Endpoint } from "./endpoint.ts";
 import { hashToken } from "./tokens.ts";
 
-/** An MCP server that is reached over HTTP. */
-export type HttpMcpServer = Required<Extract<McpServer, { url: string }>>;
-
 /** A loopback port, on which a bearer token selects the endpoint. */
 export interface Listener {
   readonly url: string;
-  /** What an agent needs to reach the endpoint of this token. */
-  entry(token: string): HttpMcpServer;
   /** Also cuts the open connections. */
   close(): Promise<void>;
 }
@@ -29,7 +24,6 @@ export async function listen(port: number, find: FindEndpoint): Promise<Listener
   const url = `http://127.0.0.1:${z.object({ port: z.int() }).parse(server.address()).port}/mcp`;
   return {
     url,
-    entry: (token) => ({ url, headers: { Authorization: `Bearer ${token}` } }),
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());

@@ -16,7 +16,7 @@ const alwaysLoad = { "anthropic/alwaysLoad": true };
 
 /** The MCP server for one request of `client`. Arguments go to `tools` unchecked: validating them is its job. */
 export function toolServer(tools: ToolSet, running: RunningCalls, client: string): McpServer {
-  const mcp = new McpServer({ name: "drover", version: "1" });
+  const mcp = new McpServer({ name: "drover", version: "1" }, { logger: {} });
   const { server } = mcp;
   const keyOf = (requestId: unknown): string => JSON.stringify([client, requestId]);
   server.registerCapabilities({ tools: {} });

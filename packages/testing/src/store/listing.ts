@@ -37,6 +37,16 @@ export const listCases: Cases = {
     assert.deepEqual(await listIds(first, { driver: "drover:inbox" }), ["c"]);
   },
 
+  async "a log that is only a checkpoint is listed, replaced and deleted like any other"({ first, second }) {
+    const lease = await own(first, "a");
+    await lease.append([], checkpoint("a", 0));
+    await lease.append([], { ...checkpoint("a", 0), state: "later" });
+    assert.deepEqual(await listIds(second, {}), ["a"]);
+    assert.equal((await second.checkpoint("a"))?.state, "later");
+    await lease.delete();
+    assert.deepEqual(await listIds(second, {}), []);
+  },
+
   async "the list follows the latest checkpoint"({ first }) {
     await put(first, "a", { updatedAt: time(1), status: "running" });
     await put(first, "b", { updatedAt: time(2) });
