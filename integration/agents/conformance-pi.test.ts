@@ -8,7 +8,6 @@ conform({
   notOffered: {
     "cancel-early": "It can miss such a cancel. The driver then stops its process after 5 s.",
     separator: "pi-acp loses the piece of text that holds it, and then cannot resume the session.",
-    retry: "It retries with no event for that, and the cut text stays in front of the answer.",
     auth: silent,
     "rate-limit": silent,
     overload: silent,

@@ -6,7 +6,5 @@ conform({
   notOffered: {
     ...overAcp,
     steer: "It has no request for steering, so the host queues the message.",
-    retry: "It retries without saying so, and the cut text stays in front of the answer.",
-    usage: "It counts only the last model call of a turn.",
   },
 });

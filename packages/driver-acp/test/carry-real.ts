@@ -14,8 +14,9 @@ export async function served(...names) {
     specs: names.map((name) => ({ name, description: "Looks something up.", inputSchema })),
     call: async ({ name, input }) => (calls.push({ name, input }), { text: `Result of ${name}.`, isError: false }),
   };
-  const { server, close } = await mcpBridge().serve(set);
-  onTestFinished(close);
+  const endpoint = await mcpBridge().serve(set);
+  onTestFinished(() => endpoint.close());
+  const { server } = endpoint;
   return { calls, server, tools: { ...set, overMcp: async () => server } };
 }
 
