@@ -174,3 +174,12 @@ test("bad input is refused with its cause", async () => {
   vi.stubEnv("PATH", top);
   await expect(requireGitWorkspace(repo)).rejects.toMatchObject({ code: "not_installed" });
 });
+
+test("a turn that removes an ignore rule has not added the files that it covered", async () => {
+  sh(
+    `printf '.env\n*.log\n' > .gitignore; ${commit}; echo secret > .env; mkdir logs; echo secret > logs/old.log; sleep 0.05`,
+  );
+  const diff = await diffOf("rm .gitignore; echo new > logs/new.txt");
+  expect(listed(diff)).toEqual(["deleted .gitignore", "added logs/new.txt"]);
+  expect(diff.patch).not.toContain("secret");
+});

@@ -1,4 +1,4 @@
-import { DroverError } from "@drover/core";
+import { deferred, DroverError } from "@drover/core";
 import { scriptedDriver } from "@drover/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
@@ -191,4 +191,27 @@ test("a question is answered, declined, or waits through a restart", async () =>
   await expect(same.decide(question.id, "allow")).rejects.toThrow(/no open approval/);
   expect(await (await same.answer(question.id, "b")).result).toMatchObject({ text: "Thanks." });
   expect(driver.prompts[1].text).toMatch(/Which\?.*"b"/s);
+});
+
+test("after a failover, a steer still counts, and a budget holds on the next agent too", async () => {
+  const steered = deferred();
+  const inner = scriptedDriver(async (_, turn) => {
+    turn.usage({ inputTokens: 1, costUsd: 0.01 });
+    await steered.promise;
+    turn.fail("overloaded");
+  });
+  const first = {
+    ...inner,
+    open: async (options) => ({ ...(await inner.open(options)), steer: async () => "injected" }),
+  };
+  const second = scriptedDriver(spending);
+  const { session } = await setup("", {
+    host: { drivers: { first, second } },
+    open: { driver: "first", fallback: ["second"] },
+  });
+  const turn = await session.send("Clean up", { limits: { costUsd: 1 } });
+  await session.steer("Keep users");
+  steered.resolve();
+  expect(await turn.result).toMatchObject({ driver: "second", error: { code: "unsupported" } });
+  expect(second.prompts[0].text).toMatch(/Clean up\s+The user added: Keep users$/);
 });

@@ -45,7 +45,8 @@ export const defaultKeepAliveMs = 5 * 60_000;
 /** Checks a session's or a turn's id. */
 export const idSchema = z
   .string()
-  .regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, "expected 1 to 200 characters, none of them a control character");
+  .regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, "expected 1 to 200 characters, none of them a control character")
+  .refine((id) => !id.startsWith("drover:"), 'ids that start with "drover:" are reserved');
 
 const price = z.number().nonnegative();
 

@@ -23,6 +23,8 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
   }
   if (checked.driver !== undefined && !origin.unstored?.driver) driverNamed(config.drivers, checked.driver);
 
+  for (const name of Object.keys(checked.prices ?? {})) driverNamed(config.drivers, name);
+
   const settingsOver = async (state?: SessionState): Promise<SessionSettings> => {
     const base = state?.seq ? state.settings : origin.settings;
     const driver = checked.driver ?? base?.driver ?? onlyDriver(config.drivers);

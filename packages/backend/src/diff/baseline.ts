@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { type Diff, DroverError } from "@drover/core";
 import { compareTrees } from "./compare.ts";
 import { makeFolder, privateRoot, removeFolder, removeStaleFolders } from "./folders.ts";
+import { noteIgnored, wasIgnored } from "./ignored.ts";
 import { forgetUserMarks, recordTree } from "./record.ts";
 import { findRepository } from "./repository.ts";
 import { openShadow } from "./shadow.ts";
@@ -16,7 +17,7 @@ export async function takeBaseline(cwd: string): Promise<string> {
   const folder = await makeFolder();
   try {
     const shadow = await openShadow(folder, repository);
-    await forgetUserMarks(shadow);
+    await Promise.all([forgetUserMarks(shadow), noteIgnored(shadow, folder)]);
     return `${basename(folder)}:${await recordTree(shadow)}`;
   } catch (error) {
     await removeFolder(folder);
@@ -31,7 +32,11 @@ export async function changesSince(cwd: string, baseline: string): Promise<Diff>
   const folder = await makeFolder();
   try {
     const shadow = await openShadow(folder, repository, before.folder);
-    return await compareTrees(shadow, before.tree, await recordTree(shadow));
+    return await compareTrees(
+      shadow,
+      before.tree,
+      await recordTree(shadow, await wasIgnored(repository.root, before.folder)),
+    );
   } finally {
     await removeFolder(folder);
   }

@@ -5,7 +5,7 @@ import type { Shadow } from "./shadow.ts";
  * Brings the shadow's index up to date with the workspace, and gives the id of its tree. `git add` would be shorter,
  * but it runs `git status` inside each submodule, under that submodule's configuration.
  */
-export async function recordTree(shadow: Shadow): Promise<string> {
+export async function recordTree(shadow: Shadow, leaveOut?: (path: string) => Promise<boolean>): Promise<string> {
   const [tracked, others] = await Promise.all([
     shadow.git(["diff-files", "--name-status", "-z", "--ignore-submodules=all", ...shadow.scope]).then(statusesOf),
     shadow.git(["ls-files", "-z", "--others", "--exclude-standard", ...shadow.scope]).then(fieldsOf),
@@ -13,7 +13,8 @@ export async function recordTree(shadow: Shadow): Promise<string> {
   const deleted = tracked.filter(({ status }) => status === "D").map(({ path }) => path);
   const touched = tracked.filter(({ status }) => status !== "D").map(({ path }) => path);
   // A nested repository is listed as a folder.
-  const added = others.filter((path) => !path.endsWith("/"));
+  const added: string[] = [];
+  for (const path of others) if (!path.endsWith("/") && !(await leaveOut?.(path))) added.push(path);
 
   await shadow.update(["--force-remove"], deleted);
   // Storing content that the user's repository has would renew its timestamp there. A refresh weeds those files out.

@@ -7,18 +7,25 @@ const most = { characters: 32_000, events: 20_000, user: 6000, assistant: 3000, 
 const labels = { user: "User", assistant: "Agent", action: "Action" };
 
 /**
- * What an agent that takes a session over is told before its first prompt: the opening request, and as much of the
- * latest as fits. Empty if it has the conversation already.
+ * The first prompt of an agent that takes a session over. Before `input` come the opening request and as much of the
+ * latest as fits, and after it what the user has added to the running turn.
  */
-export async function briefing(store: StoreConnection, { id, seq, handedTo, agent }: SessionState): Promise<Part[]> {
-  if (handedTo === undefined || agent?.resumable) return [];
+export async function briefed(
+  store: StoreConnection,
+  { id, seq, turn }: SessionState,
+  input: readonly Part[],
+): Promise<readonly Part[]> {
   const after = Math.max(0, seq - most.events);
   const lines: string[] = [];
+  const steers: Part[] = [];
   let last: Entry | undefined;
-  for await (last of transcript(store, id, after)) lines.push(lineOf(last));
+  for await (last of transcript(store, id, after)) {
+    if (turn && last.steered === turn.id) steers.push(words(`\n\nThe user added: ${last.text}`));
+    else lines.push(lineOf(last));
+  }
   // That is the prompt itself, which follows.
-  if (last?.role === "user") lines.pop();
-  if (lines.length === 0) return [];
+  if (last?.role === "user" && !last.steered) lines.pop();
+  if (lines.length === 0) return [...input, ...steers];
 
   const opening = after === 0 ? lines.shift()! : await firstLine(store, id);
   let room = most.characters - opening.length;
@@ -37,6 +44,8 @@ export async function briefing(store: StoreConnection, { id, seq, handedTo, agen
         "The request to carry out now:\n\n",
       ].join("\n\n"),
     ),
+    ...input,
+    ...steers,
   ];
 }
 

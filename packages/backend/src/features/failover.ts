@@ -14,15 +14,14 @@ const patienceMs = 3000;
 
 /** Continues a prompt that meets a rate limit or an overload on the session's next driver. Each gets one try. */
 export function withFailover(attempt: Attempt, { state, handOver }: Relay): Attempt {
-  return async (prompt, context) => {
-    const { driver, fallback = [] } = state().settings;
-    const chain = [...new Set([driver, ...fallback])];
-    const at = chain.indexOf(driverOf(state()));
-    // A native message means nothing to another agent.
-    const others = prompt.input.some(({ type }) => type === "native")
-      ? []
-      : [...chain.slice(at + 1), ...chain.slice(0, Math.max(0, at))];
+  const { driver, fallback = [] } = state().settings;
+  const chain = [...new Set([driver, ...fallback])];
+  const at = chain.indexOf(driverOf(state()));
+  const others = [...chain.slice(at + 1), ...chain.slice(0, Math.max(0, at))];
 
+  return async (prompt, context) => {
+    // A native message means nothing to another agent.
+    if (prompt.input.some(({ type }) => type === "native")) return attempt(prompt, context);
     for (;;) {
       const outcome = await (others.length > 0 ? impatiently(attempt, prompt, context) : attempt(prompt, context));
       if (outcome.status !== "failed" || !isBusy(outcome.error)) return outcome;

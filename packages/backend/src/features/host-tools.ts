@@ -60,7 +60,7 @@ export function bindTools(
       callId,
       signal,
     });
-    const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "Done.");
+    const text = typeof value === "string" ? value : asJson(value);
     if (Buffer.byteLength(text) > config.maxInputBytes)
       throw new Error(`The tool ran, but its result is over ${config.maxInputBytes} bytes.`);
     return text;
@@ -103,4 +103,17 @@ export function bindTools(
       await Promise.allSettled(endpoints.map((endpoint) => endpoint.close()));
     },
   };
+}
+
+/** The error says that the tool ran, or the model would call it again. */
+function asJson(result: unknown): string {
+  const plain = (_key: string, value: unknown): unknown => {
+    if (typeof value === "bigint") return value.toString();
+    return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
+  };
+  try {
+    return JSON.stringify(result, plain) ?? "Done.";
+  } catch (error) {
+    throw new Error(`The tool ran, but its result is not JSON: ${messageOf(error)}`);
+  }
 }

@@ -1,4 +1,4 @@
-import { type JsonSchema, type Outcome, truncate, type TurnResult } from "@drover/core";
+import { type JsonSchema, messageOf, type Outcome, truncate, type TurnResult } from "@drover/core";
 import { z } from "zod";
 import { type Attempt, words } from "./attempt.ts";
 
@@ -38,10 +38,8 @@ export function describeShape(schema: JsonSchema): string {
 export async function typed<Output>(result: TurnResult, schema: z.ZodType<Output>): Promise<TurnResult<Output>> {
   const { output, ...rest } = result;
   if (result.status !== "completed") return rest;
-  const parsed = await schema.safeParseAsync(output);
-  return parsed.success
-    ? { ...rest, output: parsed.data }
-    : { ...rest, status: "failed", error: invalid(faultOf(parsed.error)) };
+  const { data, fault } = await parse(schema, output);
+  return fault === undefined ? { ...rest, output: data } : { ...rest, status: "failed", error: invalid(fault) };
 }
 
 async function check(
@@ -49,16 +47,27 @@ async function check(
   validator: z.ZodType,
 ): Promise<{ output?: unknown; fault?: string }> {
   const output = outcome.output === undefined ? jsonIn(outcome.text) : outcome.output;
-  if (output === undefined) return { fault: "It is not JSON." };
-  const { error } = await validator.safeParseAsync(output);
-  return { output, fault: error && faultOf(error) };
+  return output === undefined
+    ? { fault: "It is not JSON." }
+    : { output, fault: (await parse(validator, output)).fault };
 }
 
-/** Models tend to wrap JSON in a code fence, or in a sentence. */
+/** A refinement or a transform that throws has refused the value. */
+async function parse<Output>(schema: z.ZodType<Output>, value: unknown): Promise<{ data?: Output; fault?: string }> {
+  try {
+    const { data, error } = await schema.safeParseAsync(value);
+    return { data, fault: error && truncate(z.prettifyError(error), 2000) };
+  } catch (error) {
+    return { fault: truncate(messageOf(error), 2000) };
+  }
+}
+
+/** Models tend to wrap JSON in a code fence, or in a sentence. Only the outermost value counts, never a part of it. */
 function jsonIn(text: string): unknown {
-  const fenced = text.split(/^```\w*\s*$/m).at(-2);
-  const braced = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
-  for (const candidate of [text, fenced ?? "", braced]) {
+  const fenced = text.split(/^```\w*\s*$/m).at(-2) ?? "";
+  const between = (open: string, close: string): string => text.slice(text.indexOf(open), text.lastIndexOf(close) + 1);
+  const inline = [between("{", "}"), between("[", "]")].sort((first, second) => second.length - first.length);
+  for (const candidate of [text, fenced, ...inline]) {
     try {
       return JSON.parse(candidate);
     } catch {
@@ -68,6 +77,5 @@ function jsonIn(text: string): unknown {
   return undefined;
 }
 
-const faultOf = (error: z.ZodError): string => truncate(z.prettifyError(error), 2000);
 const invalid = (fault: string) =>
   ({ code: "invalid_output", message: `The agent's answer does not fit the output schema.\n${fault}` }) as const;

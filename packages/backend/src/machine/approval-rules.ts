@@ -48,6 +48,9 @@ export function decide(
     const cause = "It was decided, withdrawn or has expired";
     throw new DroverError("invalid_options", `Session "${step.session.id}" has no open ${of} "${id}". ${cause}.`);
   }
+  if (typeof verdict === "object" && [verdict.answer].flat().length > 1 && !pending.question?.multiple) {
+    throw new DroverError("invalid_options", `The question "${id}" takes one answer.`);
+  }
   resolveApproval(step, id, verdict);
   return pending.parked && continuation(pending, verdict, pending.parked);
 }

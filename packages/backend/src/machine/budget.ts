@@ -19,9 +19,10 @@ export function priced(state: SessionState, event: AgentEvent): AgentEvent {
 export function overBudget(state: SessionState, starting: boolean): Failure | undefined {
   for (const { scope, name, limit, used = 0 } of budgetsOf(state)) {
     if (used > limit || (starting && used >= limit)) {
+      const which = scope === "turn" && state.turn?.options.continues ? "what was left of its" : "its";
       return {
         code: "budget",
-        message: `The ${scope} has used ${+used.toFixed(6)}, and its limits.${name} is ${limit}.`,
+        message: `The ${scope} has used ${+used.toFixed(6)}, and ${which} limits.${name} is ${limit}.`,
       };
     }
   }
@@ -30,7 +31,9 @@ export function overBudget(state: SessionState, starting: boolean): Failure | un
 
 /** An agent can stay silent about a figure after all, as for a model that it has no price for. */
 export function unmetered(state: SessionState): Failure | undefined {
-  const blind = budgetsOf(state).find(({ name }) => spent(state.turn?.usage)[name] === undefined);
+  const blind = budgetsOf(state).find(
+    ({ name }) => spent(state.turn?.sinceHandoff ?? state.turn?.usage)[name] === undefined,
+  );
   const remedy = blind?.name === "costUsd" ? " Pass prices for this driver." : "";
   return (
     blind && { code: "unsupported", message: `The agent did not report what limits.${blind.name} needs.${remedy}` }

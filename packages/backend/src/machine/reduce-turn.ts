@@ -54,7 +54,13 @@ export function reduceTurn(turn: RunningTurn, event: SessionEvent, approvals: re
       return pending && event.decision === "deny" ? deny(turn, pending.request) : turn;
     }
     case "usage":
-      return { ...turn, usage: addUsage(turn.usage, event.usage) };
+      return {
+        ...turn,
+        usage: addUsage(turn.usage, event.usage),
+        sinceHandoff: turn.sinceHandoff && addUsage(turn.sinceHandoff, event.usage),
+      };
+    case "session.handoff":
+      return { ...turn, sinceHandoff: {} };
     default:
       return turn;
   }

@@ -48,6 +48,8 @@ export interface RunningTurn {
   readonly said: readonly { readonly messageId: string; readonly text: string }[];
   readonly tools: readonly OpenTool[];
   readonly denied: readonly ApprovalRequest[];
+  /** The part of `usage` that came after a handoff. */
+  readonly sinceHandoff?: Usage;
   readonly usage?: Usage;
 }
 

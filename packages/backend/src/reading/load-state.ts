@@ -5,7 +5,8 @@ import type { SessionState } from "../machine/state.ts";
 /** A session's stored state: its checkpoint, and the few events since. Undefined if there is no such session. */
 export async function loadState(store: StoreConnection, sessionId: string): Promise<SessionState | undefined> {
   const checkpoint = await store.checkpoint(sessionId);
-  if (!checkpoint) return undefined;
+  // An inbox shares the store, and is no session.
+  if (!checkpoint || sessionId.startsWith("drover:")) return undefined;
   // We wrote it, and the store's format version vouches for its shape.
   let state = checkpoint.state as SessionState;
   for (;;) {

@@ -1,12 +1,18 @@
 import type { Message, Part, SessionEvent, StoreConnection } from "@drover/core";
 
 /** Something that was said or done. */
-export type Entry = Message | { readonly role: "action"; readonly text: string };
+export interface Entry {
+  readonly role: Message["role"] | "action";
+  readonly text: string;
+  /** Set on a steer: the turn that it joined. */
+  readonly steered?: string;
+}
 
 /** The conversation as our own log has it, for an agent whose record cannot be read. */
 export async function readMessages(store: StoreConnection, sessionId: string): Promise<Message[]> {
   const messages: Message[] = [];
-  for await (const entry of transcript(store, sessionId, 0)) if (entry.role !== "action") messages.push(entry);
+  for await (const { role, text } of transcript(store, sessionId, 0))
+    if (role !== "action") messages.push({ role, text });
   return messages;
 }
 
@@ -43,7 +49,7 @@ function entryOf(event: SessionEvent, pending: Map<string, string>): Entry | und
       return void take(event.turnId);
     case "steer.resolved": {
       const text = take(event.steerId);
-      return event.delivery === "injected" ? { role: "user", text } : undefined;
+      return event.delivery === "injected" ? { role: "user", text, steered: event.turnId } : undefined;
     }
     case "message.completed":
       return { role: "assistant", text: event.text };

@@ -32,7 +32,12 @@ export interface LinkOwner extends Omit<SessionListener, "agentTurn"> {
 /** A session's hold on its agent: at most one process at a time, started when it is needed. */
 export class AgentLink {
   readonly #owner: LinkOwner;
-  #live?: { launched: Promise<Launched>; connection: Promise<Connection>; giveUp: AbortController };
+  #live?: {
+    launched: Promise<Launched>;
+    connection: Promise<Connection>;
+    giveUp: AbortController;
+    hasAnswered?: boolean;
+  };
   #gone: Promise<unknown> = Promise.resolve();
   #agentTurns: AgentTurn[] = [];
   #closed = false;
@@ -43,6 +48,11 @@ export class AgentLink {
 
   get isLive(): boolean {
     return this.#live !== undefined;
+  }
+
+  /** Whether the live process has completed a turn. */
+  get hasAnswered(): boolean {
+    return this.#live?.hasAnswered ?? false;
   }
 
   get hasAgentTurn(): boolean {
@@ -140,6 +150,7 @@ export class AgentLink {
     try {
       const outcome = await Promise.race([work(), overdue.promise]);
       if (!outcome || (outcome.status === "failed" && fatal.has(outcome.error.code))) await this.release();
+      if (this.#live && outcome?.status === "completed") this.#live.hasAnswered = true;
       return outcome ?? { status: "interrupted" };
     } finally {
       unlisten();

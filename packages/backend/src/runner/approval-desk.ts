@@ -19,7 +19,7 @@ import type { Controls } from "./controls.ts";
 
 /** Checks an `Answer`. */
 export const answerSchema = z.union(
-  [z.string().min(1), z.array(z.string()).min(1)],
+  [z.string().min(1), z.array(z.string().min(1)).min(1)],
   "expected a text, or a list of them",
 );
 

@@ -11,7 +11,7 @@ import {
 import type { z } from "zod";
 import { changesSince, takeBaseline } from "../diff/index.ts";
 import type { Attempt } from "../features/attempt.ts";
-import { briefing } from "../features/briefing.ts";
+import { briefed } from "../features/briefing.ts";
 import { type Relay, withFailover } from "../features/failover.ts";
 import { withOutput } from "../features/typed-output.ts";
 import type { AgentLink } from "./agent-link.ts";
@@ -88,8 +88,12 @@ function attemptFor({ options, steering, validator }: TurnJob, clock: TurnClock,
   const { session, link, store, handOver } = services;
   const plain: Attempt = async ({ input, schema }, context) => {
     await clock.pausedFor(link.ready(context.signal));
-    await session.stored();
-    return link.prompt({ input: [...(await briefing(store, session.state())), ...input], schema }, context, steering);
+    const { handedTo, agent } = session.state();
+    if (handedTo !== undefined && !agent?.resumable && !link.hasAnswered) {
+      await session.stored();
+      input = await briefed(store, session.state(), input);
+    }
+    return link.prompt({ input, schema }, context, steering);
   };
   const attempt = withFailover(plain, {
     state: session.state,
