@@ -34,7 +34,11 @@ export function isHostCall(call: Fields, server: ToolServer | undefined, { toolN
 
 /** The host tool that a call seems to be of. This is good for naming it in events, and grants nothing. */
 export function hostToolIn(call: Fields, { name, tools }: ToolServer, quirks: Quirks): string | undefined {
-  if (call.kind === "execute" && dig(call, "rawInput", "server") !== name) return undefined;
+  // The Codex adapter reports an MCP call as a command. The title of a real command is the model's.
+  if (call.kind === "execute") {
+    const isOurs = dig(call, "rawInput", "server") === name;
+    return tools.find((tool) => isOurs && dig(call, "rawInput", "tool") === tool);
+  }
   // Gemini CLI makes an argument called `command` the title, but always starts the id with the tool's name.
   const inId = textAt(call, "toolCallId")?.split("__")[0];
   const labels = [quirks.toolNameOf?.(call), textAt(call, "name"), textAt(call, "title"), inId];
@@ -42,6 +46,6 @@ export function hostToolIn(call: Fields, { name, tools }: ToolServer, quirks: Qu
 }
 
 function spellings(server: string, tool: string): string[] {
-  const prefixes = [`${server}_`, `mcp_${server}_`, `mcp__${server}__`, `mcp.${server}.`];
+  const prefixes = [`${server}_`, `mcp_${server}_`, `mcp__${server}__`];
   return [...prefixes.map((prefix) => prefix + tool), `${tool} (${server} MCP Server)`];
 }
