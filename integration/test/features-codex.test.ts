@@ -1,0 +1,3 @@
+import { features } from "../support/features.ts";
+
+features({ agent: "codex", usageAfter: "call", reportsCost: false, asks: true });

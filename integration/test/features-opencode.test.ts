@@ -1,0 +1,3 @@
+import { features } from "../support/features.ts";
+
+features({ agent: "opencode", usageAfter: "call", reportsCost: false, asks: false });
