@@ -49,9 +49,9 @@ test("read-only holds for Claude Code's own tools, while the user's login works 
   await writeFile(join(work.outside, "notes"), "readable");
   const read = { tool: "Read", input: { file_path: join(work.outside, "notes") } };
   const worktree = { tool: "Agent", input: { description: "d", prompt: "p", isolation: "worktree" } };
-  const question = { tool: "AskUserQuestion", input: { questions: [] } };
+  const plan = { tool: "EnterPlanMode", input: {} };
   const search = { tool: "WebSearch", input: { query: "drover" } };
-  model.on("Go", read, worktree, search, question, { text: "Blocked." });
+  model.on("Go", read, worktree, search, plan, { text: "Blocked." });
   const baseEnv = { ...agent.env, ANTHROPIC_BASE_URL: undefined, ANTHROPIC_API_KEY: undefined };
   const connection = await open({}, { baseEnv });
 

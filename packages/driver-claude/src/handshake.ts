@@ -3,7 +3,6 @@ import { DroverError, type Opening } from "@drover/core";
 import type { AgentProcess } from "@drover/process";
 import type { Policy } from "./access.ts";
 import type { Control } from "./control.ts";
-import { hasTools, hostServer } from "./host-tools.ts";
 import { initializeRequest, type Plan } from "./launch.ts";
 import { decode, initializedSchema, mcpStatusSchema } from "./wire.ts";
 
@@ -22,7 +21,7 @@ export async function handshake(
     "initialize",
     initialized.then((answer) => verify(answer, plan.policy)),
   );
-  const names = [...Object.keys(opening.mcpServers), ...(hasTools(opening.tools) ? [hostServer] : [])];
+  const names = Object.keys(opening.mcpServers);
   if (names.length > 0) await agent.phase("connect MCP servers", awaitServers(control, names));
   return pid;
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { deferred, DroverError, type Failure, type JsonSchema, messageOf, type Outcome, toFailure } from "@drover/core";
+import { deferred, DroverError, type Failure, type JsonSchema, type Outcome, toFailure } from "@drover/core";
 import type { Conversation } from "./conversation.ts";
 import { type ClaudeProcess, closedByUs } from "./process.ts";
 
@@ -70,27 +70,15 @@ export class Succession {
     this.#retired = old;
     await old.close();
     const { signal } = this.#closing;
-    const start = async (given?: JsonSchema): Promise<void> => {
-      signal.throwIfAborted();
-      this.current = this.#watch(await this.#restart(given, old.conversation, signal));
-    };
-    let refusal: unknown;
     try {
-      await start(schema).catch((error: unknown) => {
-        if (!schema) throw error;
-        // If Claude Code starts without the schema, that was the cause, and the conversation can go on.
-        refusal = error;
-        return start();
-      });
+      signal.throwIfAborted();
+      this.current = this.#watch(await this.#restart(schema, old.conversation, signal));
     } catch (error) {
       const failure = signal.aborted ? undefined : toFailure(error, "agent_exited");
       this.#end(failure);
       return failure ?? closedByUs;
     }
-    if (signal.aborted) return closedByUs;
-    if (refusal)
-      throw new DroverError("unsupported", `Claude Code did not start with this schema. ${messageOf(refusal)}`);
-    return undefined;
+    return signal.aborted ? closedByUs : undefined;
   }
 
   #watch(started: ClaudeProcess): ClaudeProcess {

@@ -14,13 +14,19 @@ const codes = new Map<unknown, ErrorCode>([
   ["sessionBudgetExceeded", "budget"],
 ]);
 
+/** Errors that only their text tells apart. An overload loses its kind and status when Codex means to retry it. */
+const wordings: readonly (readonly [start: string, code: ErrorCode])[] = [
+  ["Missing environment variable", "auth"],
+  ["Selected model is at capacity", "overloaded"],
+];
+
 /** Describes a failed model call. `retryAt` is when the account's limit ends, if Codex has said so. */
 export function describeError(error: TurnError, retryAt?: string): Failure {
   const { message, additionalDetails } = error;
   // While it retries, Codex puts its count in the message and the cause in the details.
   const cause = message.startsWith("Reconnecting") ? (additionalDetails ?? message) : message;
-  const isKeyMissing = cause.startsWith("Missing environment variable");
-  const code = isKeyMissing ? "auth" : (codes.get(error.codexErrorInfo) ?? codeForStatus(statusOf(error)));
+  const worded = wordings.find(([start]) => cause.startsWith(start))?.[1];
+  const code = worded ?? codes.get(error.codexErrorInfo) ?? codeForStatus(statusOf(error));
   if (code === "auth") {
     return { code, message: `Codex is not authorised (${cause}). Run "codex login", or check the provider's key.` };
   }
