@@ -123,7 +123,7 @@ describe.each(["claude", "codex"])("%s", (name) => {
   });
 
   test("the schema changes from turn to turn, in one conversation", async () => {
-    const { model, open, only, agent, driver } = await rig(name);
+    const { model, open, only, id, agent, driver } = await rig(name);
     const connection = await open();
     const valueOf = ({ output, text }) => output ?? JSON.parse(text);
     const offered = () => {
@@ -173,6 +173,12 @@ describe.each(["claude", "codex"])("%s", (name) => {
     expect(new Set(ids).size).toBe(ids.length);
     const metered = (figure) => only("usage").some(({ usage }) => usage[figure] > 0);
     expect(driver.meters()).toEqual([metered("inputTokens") && "tokens", metered("costUsd") && "cost"].filter(Boolean));
+
+    const copy = await open({ resume: id() }, "fork");
+    model.on("Copied", { output: mail });
+    expect(valueOf(await copy.promptTyped("Copied", schemaOf({ to: z.email() })))).toEqual(mail);
+    expect(model.requests.at(-1).body).toContain("Second");
+    await copy.close();
 
     const cutOff = connection.promptTyped("Cut off", schemaOf({ score: z.int() }));
     await connection.close();

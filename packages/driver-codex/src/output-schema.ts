@@ -1,12 +1,14 @@
 import { DroverError, type JsonSchema } from "@drover/core";
 import { type Fields, isFields } from "./wire.ts";
 
-const keywords = new Set([
-  ...["type", "title", "description", "enum", "const", "anyOf", "$ref", "$defs", "definitions"],
-  ...["properties", "required", "additionalProperties", "items", "minItems", "maxItems"],
-  ...["pattern", "format", "minLength", "maxLength"],
-  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
-]);
+const keywords = new Set(
+  [
+    ["type", "title", "description", "enum", "const", "anyOf", "$ref", "$defs", "definitions"],
+    ["properties", "required", "additionalProperties", "items", "minItems", "maxItems"],
+    ["pattern", "format", "minLength", "maxLength"],
+    ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
+  ].flat(),
+);
 const formats = new Set<unknown>([
   "date-time",
   "time",
