@@ -48,6 +48,8 @@ export async function setStage(): Promise<Stage> {
     home,
     startBot: (command) =>
       spawn(process.execPath, [bot, repository.outside, "T-42", command], { cwd: repository.cwd, env }),
-    [Symbol.asyncDispose]: async () => void (await Promise.all([model.close(), repository.close()])),
+    async [Symbol.asyncDispose]() {
+      await Promise.all([model.close(), repository.close()]);
+    },
   };
 }

@@ -111,7 +111,7 @@ test("a script calls the host's tools and asks questions", async () => {
   const driver = scriptedDriver(async (_, turn) => {
     await turn.callTool("known");
     const { isError } = await turn.callTool("other");
-    return `${isError} ${await turn.question({ text: "Which?" })}`;
+    return [isError, await turn.question({ text: "Which?" })].join(" ");
   });
   const connection = await driver.open({ tools: { specs: [], call } });
   const { outcome, events } = await play(connection, "Go", { question: async ({ text }) => `Not ${text}` });
