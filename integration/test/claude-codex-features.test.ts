@@ -85,6 +85,7 @@ describe.each(["claude", "codex"])("%s", (name) => {
     ]);
     expect(await first.prompt("Stall", { signal: stall.signal })).toEqual({ status: "interrupted" });
     await stall.withdrawn;
+    expect(only("usage").filter(({ usage }) => usage.inputTokens > 0)).toHaveLength(model.requests.length);
     await first.close();
 
     const resume = id();

@@ -200,7 +200,7 @@ test("effort, extra arguments, files and native input reach the model, and a 500
   expect(JSON.parse(body).output_config.effort).toBe("low");
   expect(body).toContain("plain words");
   expect(body).toContain(pdf.data.toString("base64"));
-  expect(tools.filter((name) => /^(WebFetch|AskUserQuestion|Read)$/.test(name))).toEqual(["Read"]);
+  expect(tools.filter((name) => /^(WebFetch|EnterPlanMode|Read)$/.test(name))).toEqual(["Read"]);
 
   model.on("Native", { error: 500 }, { text: "Got it." });
   const message = { type: "user", uuid: crypto.randomUUID(), message: { role: "user", content: "Native" } };

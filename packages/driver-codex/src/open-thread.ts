@@ -30,9 +30,10 @@ export async function openThread(
   ]);
   const params = threadParams({ ...opening, instructions }, server, ruleFolders);
   const { resume: threadId } = opening;
+  // Only a new thread can be given tools, or report usage in raw events.
   const [method, identity] =
     threadId === undefined
-      ? ["thread/start", { dynamicTools: dynamicTools(opening.tools) }]
+      ? ["thread/start", { dynamicTools: dynamicTools(opening.tools), experimentalRawEvents: true }]
       : isFork
         ? ["thread/fork", { threadId, excludeTurns: true }]
         : ["thread/resume", { threadId, excludeTurns: true, initialTurnsPage: { limit: 1 } }];

@@ -1,4 +1,4 @@
-import type { AgentEvent, Failure, Listener, SessionListener, ToolSet } from "@drover/core";
+import type { AgentEvent, Failure, Listener, SessionListener, ToolSet, Usage } from "@drover/core";
 import { Approvals } from "./approvals.ts";
 import { countAttempts, describeError, resetTime, statusOf } from "./failures.ts";
 import type { HostTurn } from "./host-turn.ts";
@@ -65,8 +65,10 @@ export class Router {
         return this.#item(method, params, live);
       case "error":
         return live && this.#error(params, live);
+      case "rawResponse/completed":
+        return this.#usage(this.#meter.call(String(params.threadId), params), live);
       case "thread/tokenUsage/updated":
-        return this.#usage(params, live);
+        return this.#usage(this.#meter.advance(String(params.threadId), params, live !== undefined), live);
       case "serverRequest/resolved":
         return this.#approvals.withdraw(params.requestId);
       case "account/rateLimits/updated":
@@ -151,8 +153,7 @@ export class Router {
     }
   }
 
-  #usage(params: Fields, live: Live | undefined): void {
-    const usage = this.#meter.advance(String(params.threadId), params, live !== undefined);
+  #usage(usage: Usage | undefined, live: Live | undefined): void {
     if (usage) (live ?? this.#routes.session).emit({ type: "usage", usage });
   }
 

@@ -31,6 +31,8 @@ const handshake = {
   capabilities: {
     // Permission profiles and the stopping of commands are marked as experimental.
     experimentalApi: true,
+    // Of the raw events, only the usage is read. These would repeat the whole conversation.
+    optOutNotificationMethods: ["rawResponseItem/completed"],
   },
 };
 

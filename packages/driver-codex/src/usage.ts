@@ -1,9 +1,20 @@
-import { type Usage, usageSince } from "@drover/core";
-import { type Fields, read, type Tokens, usageReport } from "./wire.ts";
+import { addUsage, type Usage, usageSince } from "@drover/core";
+import { type Fields, read, responseReport, type Tokens, usageReport } from "./wire.ts";
 
 /** Turns the running totals of each thread into increments. */
 export class UsageMeter {
   readonly #totals = new Map<string, Usage>();
+  /** What was reported of each thread's calls, and is in no total yet. */
+  readonly #ahead = new Map<string, Usage>();
+
+  /** What one model call used. The total follows only once the call's tools have returned, which may be never. */
+  call(threadId: string, params: Fields): Usage | undefined {
+    const tokens = responseReport.safeParse(params).data?.usage;
+    if (!tokens) return undefined;
+    const usage = toUsage(tokens);
+    this.#ahead.set(threadId, addUsage(this.#ahead.get(threadId), usage));
+    return isEmpty(usage) ? undefined : usage;
+  }
 
   /** What a thread has used since its last report, or nothing if Codex only repeated itself. */
   advance(threadId: string, params: Fields, isInTurn: boolean): Usage | undefined {
@@ -16,7 +27,10 @@ export class UsageMeter {
     // A first total may include a forked parent's, and one that fell was reset. Then only the latest call is certain.
     const isComparable = before !== undefined && isEmpty(usageSince(before, total));
     const gain = isComparable ? usageSince(total, before) : toUsage(tokenUsage.last);
-    return isEmpty(gain) ? undefined : gain;
+    const ahead = this.#ahead.get(threadId) ?? {};
+    this.#ahead.set(threadId, usageSince(ahead, gain));
+    const rest = usageSince(gain, ahead);
+    return isEmpty(rest) ? undefined : rest;
   }
 }
 

@@ -138,6 +138,7 @@ const tokens = z.object({
   reasoningOutputTokens: count,
 });
 export type Tokens = z.infer<typeof tokens>;
+export const responseReport = z.object({ usage: tokens });
 export const usageReport = z.object({ tokenUsage: z.object({ total: tokens, last: tokens }) });
 
 const limitWindow = z.object({ usedPercent: z.number(), resetsAt: z.number().nullish() }).nullish();
