@@ -64,7 +64,7 @@ function start(session: Session) {
 
 async function decide(session: Session, decision: "allow" | "deny") {
   const [request] = await session.approvals();
-  const turn = request && (await session.decide(request.id, decision));
+  const turn = request && (await session.decide(request.id, decision, { output: Verdict }));
   if (!turn) throw new Error(`Nothing is waiting for a decision on ${ticket}.`);
-  return session.turn(turn.id, { output: Verdict });
+  return turn;
 }

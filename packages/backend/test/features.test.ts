@@ -213,5 +213,6 @@ test("after a failover, a steer still counts, and a budget holds on the next age
   await session.steer("Keep users");
   steered.resolve();
   expect(await turn.result).toMatchObject({ driver: "second", error: { code: "unsupported" } });
+  expect((await turn.result).usage).not.toHaveProperty("costUsd");
   expect(second.prompts[0].text).toMatch(/Clean up\s+The user added: Keep users$/);
 });

@@ -10,7 +10,7 @@ import { currentTrace } from "../telemetry/index.ts";
 import type { HostParts } from "./host-parts.ts";
 import { idSchema } from "./open-options.ts";
 import { forkSession } from "./open-session.ts";
-import type { Session } from "./session.ts";
+import type { Session, Typed } from "./session.ts";
 import { takeSnapshot } from "./snapshot.ts";
 import { type Turn, turnHandle, typedTurn } from "./turn.ts";
 
@@ -22,6 +22,8 @@ export const sendOptionsSchema = z.strictObject({
   diff: z.boolean().optional(),
   signal: z.instanceof(AbortSignal).optional(),
 });
+
+const typedSchema = sendOptionsSchema.pick({ output: true });
 
 /** A handle on a session that exists. */
 export function sessionHandle(host: HostParts, id: string): Session {
@@ -43,14 +45,16 @@ export function sessionHandle(host: HostParts, id: string): Session {
   };
   const close = (): Promise<void> => (closing ??= shut().catch(unlessHostCloses));
 
-  const settle = async (
+  const settle = async <Output>(
     approvalId: string,
     of: "approval" | "question",
     verdict: Verdict,
-  ): Promise<Turn | undefined> => {
+    options: Typed<Output> = {},
+  ): Promise<Turn<Output> | undefined> => {
     assertOpen();
+    parseOptions(typedSchema, options, of === "approval" ? "decide()" : "answer()");
     const turnId = await ownership.command(id, "decide", { approvalId, of, verdict, turnId: randomUUID() });
-    return turnId === null ? undefined : turnHandle(host, id, turnId);
+    return turnId === null ? undefined : typedTurn(turnHandle(host, id, turnId), options.output);
   };
 
   return {
@@ -74,7 +78,7 @@ export function sessionHandle(host: HostParts, id: string): Session {
       return typedTurn(turn, given.output);
     },
     async turn(turnId, options = {}) {
-      parseOptions(sendOptionsSchema.pick({ output: true }), options, "turn()");
+      parseOptions(typedSchema, options, "turn()");
       if (await reader.query((store) => store.findTurn(id, turnId)))
         return typedTurn(turnHandle(host, id, turnId), options.output);
       throw new DroverError("session_not_found", `Session "${id}" has no turn "${turnId}".`);
@@ -97,14 +101,15 @@ export function sessionHandle(host: HostParts, id: string): Session {
     },
     approvals: async () =>
       (await reader.current(id)).approvals.flatMap(({ request, question }) => (question ? [] : request)),
-    decide: async (approvalId, decision) =>
-      settle(approvalId, "approval", parseOptions(z.enum(["allow", "deny"]), decision, "decide()")),
+    decide: async (approvalId, decision, options) =>
+      settle(approvalId, "approval", parseOptions(z.enum(["allow", "deny"]), decision, "decide()"), options),
     questions: async () => (await reader.current(id)).approvals.flatMap(({ question }) => question ?? []),
-    answer: async (questionId, answer) =>
+    answer: async (questionId, answer, options) =>
       settle(
         questionId,
         "question",
         answer === undefined ? "deny" : { answer: parseOptions(answerSchema, answer, "answer()") },
+        options,
       ),
     async handoff(driver) {
       assertOpen();

@@ -24,8 +24,8 @@ export interface Session extends AsyncDisposable {
   readonly id: string;
   /** Queues a turn, and resolves once it is stored. Up to 64 may wait; one more throws `queue_full`. */
   send<Output = undefined>(input: Input, options?: SendOptions<Output>): Promise<Turn<Output>>;
-  /** A handle on a turn that was sent earlier, or from elsewhere. `output` gives its result that type. */
-  turn<Output = unknown>(id: string, options?: Pick<SendOptions<Output>, "output">): Promise<Turn<Output>>;
+  /** A handle on a turn that was sent earlier, or from elsewhere. */
+  turn<Output = unknown>(id: string, options?: Typed<Output>): Promise<Turn<Output>>;
   /** Adds a message to the running turn, at most once. Where it provably cannot, the message becomes a `turn`. */
   steer(input: Input): Promise<{ readonly delivery: Delivery; readonly turn?: Turn }>;
   /** The requests that wait for a decision, also those whose host has gone. */
@@ -34,11 +34,19 @@ export interface Session extends AsyncDisposable {
    * Decides a request, and gives the turn that goes on. If the turn that asked was cut off, that is a new turn, which
    * tells the agent. A request from background work has none.
    */
-  decide(approvalId: string, decision: Decision): Promise<Turn | undefined>;
+  decide<Output = unknown>(
+    approvalId: string,
+    decision: Decision,
+    options?: Typed<Output>,
+  ): Promise<Turn<Output> | undefined>;
   /** The agent's questions that wait for an answer. */
   questions(): Promise<readonly Question[]>;
   /** Answers a question or, with `undefined`, declines it. It gives the turn that goes on, as `decide` does. */
-  answer(questionId: string, answer: Answer | undefined): Promise<Turn | undefined>;
+  answer<Output = unknown>(
+    questionId: string,
+    answer: Answer | undefined,
+    options?: Typed<Output>,
+  ): Promise<Turn<Output> | undefined>;
   /** Between turns, gives the conversation to another driver. Its agent is told what happened with the next prompt. */
   handoff(driver: string): Promise<void>;
   /** The session's log. Leaving the loop never cancels anything. */
@@ -70,3 +78,6 @@ export interface SendOptions<Output = unknown> {
   /** Cancels the turn. */
   readonly signal?: AbortSignal;
 }
+
+/** Gives the result of a turn that already has an output schema its type. */
+export type Typed<Output> = Pick<SendOptions<Output>, "output">;

@@ -1,5 +1,5 @@
 import type { AgentEvent, Failure, Limits, Usage } from "@drover/core";
-import { driverOf, type SessionState } from "./state.ts";
+import { driverOf, type RunningTurn, type SessionState } from "./state.ts";
 
 /** A usage event with its cost from the caller's prices, if there are any. They replace the agent's own estimate. */
 export function priced(state: SessionState, event: AgentEvent): AgentEvent {
@@ -38,6 +38,12 @@ export function unmetered(state: SessionState): Failure | undefined {
   return (
     blind && { code: "unsupported", message: `The agent did not report what limits.${blind.name} needs.${remedy}` }
   );
+}
+
+/** Whether one of the turn's agents used tokens at an unknown cost. Another's cost is then not the turn's. */
+export function isCostPartial(turn: RunningTurn): boolean {
+  const { tokens, costUsd } = spent(turn.sinceHandoff ?? turn.usage);
+  return turn.isCostPartial === true || (tokens !== undefined && costUsd === undefined);
 }
 
 /** What is left of a turn's budget. */

@@ -6,6 +6,7 @@ import {
   truncate,
   type TurnOptions,
 } from "@drover/core";
+import { isCostPartial } from "./budget.ts";
 import { isSameAction } from "./continuation.ts";
 import type { OpenTool, PendingApproval, RunningTurn } from "./state.ts";
 
@@ -60,7 +61,7 @@ export function reduceTurn(turn: RunningTurn, event: SessionEvent, approvals: re
         sinceHandoff: turn.sinceHandoff && addUsage(turn.sinceHandoff, event.usage),
       };
     case "session.handoff":
-      return { ...turn, sinceHandoff: {} };
+      return { ...turn, sinceHandoff: {}, isCostPartial: isCostPartial(turn) };
     default:
       return turn;
   }

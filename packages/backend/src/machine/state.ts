@@ -50,6 +50,8 @@ export interface RunningTurn {
   readonly denied: readonly ApprovalRequest[];
   /** The part of `usage` that came after a handoff. */
   readonly sinceHandoff?: Usage;
+  /** Set if an agent that handed the turn on had used tokens at an unknown cost. */
+  readonly isCostPartial?: boolean;
   readonly usage?: Usage;
 }
 

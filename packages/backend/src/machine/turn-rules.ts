@@ -9,7 +9,7 @@ import {
   type TurnResult,
 } from "@drover/core";
 import { withdrawApprovals } from "./approval-rules.ts";
-import { overBudget, priced, unmetered } from "./budget.ts";
+import { isCostPartial, overBudget, priced, unmetered } from "./budget.ts";
 import { driverOf } from "./state.ts";
 import type { Step, Stop } from "./step.ts";
 
@@ -97,12 +97,13 @@ export function endRunning(step: Step, outcome: Outcome, keepApprovals: boolean,
   const own = outcome.status === "interrupted" ? { ...outcome, reason: "cancelled" as const } : outcome;
   const ending = step.stopping ?? (blind ? { status: "failed" as const, error: blind } : own);
   const text = outcome.status === "completed" ? outcome.text : turn.said.map((block) => block.text).join("\n\n");
+  const { costUsd: _, ...tokens } = turn.usage ?? {};
   step.stopping = undefined;
   end(step, turn.id, {
     ...ending,
     text,
     ...(diff && { diff }),
-    ...(turn.usage && { usage: turn.usage }),
+    ...(turn.usage && { usage: isCostPartial(turn) ? tokens : turn.usage }),
     denied: turn.denied,
   });
   if (ending.status === "failed") endWaiting(step, "preceding_turn");
