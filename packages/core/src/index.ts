@@ -43,3 +43,4 @@ export { describeRecipe, type InstallOptions, type InstallRecipe, type Problem, 
 export type { Diff } from "./diff.ts";
 export type { Answer, Question } from "./questions.ts";
 export type { HostTools, JsonSchema, ToolBridge, ToolResult, ToolSet, ToolSpec } from "./tools.ts";
+export { elicit, type Elicitation } from "./elicitation.ts";

@@ -1,5 +1,4 @@
-import type { Listener } from "@drover/core";
-import { elicit } from "./elicitation.ts";
+import { elicit, type Listener } from "@drover/core";
 import { toAction } from "./tools.ts";
 import { elicitationSchema, type Frame, permissionSchema, questionsSchema } from "./wire.ts";
 

@@ -22,9 +22,8 @@ export async function callTool(tools: ToolSet, request: HostToolRequest, withdra
 /** Names a set of tools, in the client id of each prompt: Codex has no request that lists a thread's tools. */
 export function toolsMark(tools: ToolSet | undefined): string {
   if (!tools?.specs.length) return "";
-  const specs = tools.specs.map(({ name, description, inputSchema }) =>
-    JSON.stringify([name, description, inputSchema]),
-  );
+  // A reworded description is no reason to lose a conversation. It keeps the old words.
+  const specs = tools.specs.map(({ name, inputSchema }) => JSON.stringify([name, inputSchema]));
   return `tools-${createHash("sha256").update(specs.toSorted().join()).digest("hex").slice(0, 16)}-`;
 }
 
@@ -34,6 +33,6 @@ export async function checkTools(rpc: Rpc, threadId: string, tools: ToolSet | un
   const prompt = data[0]?.items.find((item) => item?.type === "userMessage");
   const [mark = ""] = /tools-[\da-f]{16}-/.exec(prompt?.clientId ?? "") ?? [];
   if (mark === toolsMark(tools)) return;
-  const remedy = "Give it the same names, descriptions and inputs as at its start, or open a new session.";
+  const remedy = "Give it the same names and inputs as at its start, or open a new session.";
   throw new DroverError("unsupported", `Codex cannot change the host tools of a conversation. ${remedy}`);
 }

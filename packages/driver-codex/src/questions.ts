@@ -1,5 +1,4 @@
-import type { Listener } from "@drover/core";
-import { elicit } from "./elicitation.ts";
+import { elicit, type Listener } from "@drover/core";
 import { type Call, type Fields, formRequest, type UserQuestion, userInputRequest } from "./wire.ts";
 
 /** Puts a request to the user and gives its result, if it is the model's questions or an MCP server's form. */

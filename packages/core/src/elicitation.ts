@@ -1,4 +1,4 @@
-import type { Listener } from "@drover/core";
+import type { Listener } from "./driver.ts";
 import { z } from "zod";
 
 const fieldSchema = z.object({
