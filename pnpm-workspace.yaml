@@ -5,6 +5,8 @@ packages:
   - integration
 
 catalog:
+  "agentproc": 0.14.0
+  "yaml": ^2.8.0
   "@opentelemetry/sdk-trace-node": ^2.0.0
   "@opentelemetry/api": ^1.9.0
   "@modelcontextprotocol/client": ^2.6.0
