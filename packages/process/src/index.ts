@@ -1,4 +1,6 @@
-export { type AgentProcess, type AgentSpec, startAgent } from "./agent/start-agent.ts";
+export { parseObject, readMessages } from "./agent/messages.ts";
+export { openDeadline } from "./agent/open-deadline.ts";
+export { type AgentProcess, type AgentSpec, exitFailure, startAgent } from "./agent/start-agent.ts";
 export { buildEnvironment } from "./launch/environment.ts";
 export { type InstructionFile, instructionFolders, readInstructionFile } from "./launch/instruction-files.ts";
 export { defaultMaxLineBytes, type LineSplitter, splitLines, toJsonLine } from "./output/lines.ts";

@@ -1,14 +1,14 @@
 import { type AgentEvent, type Failure, messageOf, type Opening, truncate } from "@drover/core";
 
 /** Where the lines of a JSON-lines agent go. */
-export interface MessageSpec {
+export interface MessageSpec<Message = Record<string, unknown>> {
   /** Names the agent in messages, such as `Claude Code`. */
   readonly name: string;
   readonly opening: Opening;
   /** Gets `raw` events, each before the `onMessage` of the same line, and notices. */
   readonly emit: (event: AgentEvent) => void;
-  /** Gets each line that is a JSON object, in order. A throw retires the process with `protocol`. */
-  readonly onMessage: (message: Record<string, unknown>) => void;
+  /** Gets each line that is a message, in order. A throw retires the process with `protocol`. */
+  readonly onMessage: (message: Message, line: string) => void;
 }
 
 interface Retirable {
@@ -20,10 +20,15 @@ interface Retirable {
 const mostNotices = 20;
 const longestQuote = 500;
 
-/** Sorts lines into messages and noise. After a failure, they are only reported as `raw`. */
-export function readMessages(
-  { name, opening: { raw, strict }, emit, onMessage }: MessageSpec,
+/**
+ * Sorts lines into messages and noise. After a failure, they are only reported as `raw`.
+ *
+ * @param parse - Gives undefined for a line that is not a message.
+ */
+export function readMessages<Message>(
+  { name, opening: { raw, strict }, emit, onMessage }: MessageSpec<Message>,
   agent: Retirable,
+  parse: (line: string) => Message | undefined,
 ): (line: string, terminated: boolean) => void {
   let lineNumber = 0;
   let notices = 0;
@@ -50,8 +55,8 @@ export function readMessages(
     try {
       if (raw) emit({ type: "raw", line });
       if (agent.failed()) return;
-      const message = parseObject(line);
-      if (message) onMessage(message);
+      const message = parse(line);
+      if (message !== undefined) onMessage(message, line);
       else if (line.trim() === "") return;
       else if (terminated) noise(line);
       // The exit is the cause here, also under `strict`. The fragment may end inside a secret, so it is not quoted.
@@ -64,7 +69,8 @@ export function readMessages(
   };
 }
 
-function parseObject(line: string): Record<string, unknown> | undefined {
+/** The JSON object on a line, or undefined if it holds anything else. */
+export function parseObject(line: string): Record<string, unknown> | undefined {
   // A failed parse is slow, and this keeps a flood of plain text away from it.
   if (line.charCodeAt(0) !== 0x7b && !line.trimStart().startsWith("{")) return undefined;
   try {

@@ -10,7 +10,7 @@ import {
 } from "@drover/core";
 import { splitLines, toJsonLine } from "../output/lines.ts";
 import { type Exit, supervise } from "../supervise.ts";
-import { type MessageSpec, readMessages } from "./messages.ts";
+import { type MessageSpec, parseObject, readMessages } from "./messages.ts";
 import { openDeadline } from "./open-deadline.ts";
 
 /** What `startAgent` takes. The agent runs in `opening.cwd`. */
@@ -49,7 +49,8 @@ export async function startAgent(spec: AgentSpec): Promise<AgentProcess> {
   let verdict: { readonly failure?: Failure } | undefined;
   let failed = false;
 
-  const lines = splitLines(readMessages(spec, { fail, failed: () => failed, redact }), options.maxLineBytes);
+  const onLine = readMessages(spec, { fail, failed: () => failed, redact }, parseObject);
+  const lines = splitLines(onLine, options.maxLineBytes);
   const child = await step("launch", (signal) =>
     supervise({
       command: spec.command,
@@ -134,7 +135,8 @@ export async function startAgent(spec: AgentSpec): Promise<AgentProcess> {
   return { send, phase, closed, close, fail, redact };
 }
 
-function exitFailure(name: string, { code, signal, stderr }: Exit, hungUp: boolean): Failure {
+/** Describes an exit that nobody asked for. `hungUp` says that the agent was stopped for closing its output. */
+export function exitFailure(name: string, { code, signal, stderr }: Exit, hungUp = false): Failure {
   const ending = code === null ? `was ended by ${signal ?? "a signal"}` : `exited with status ${code}`;
   const what = hungUp ? "closed its output while still running, and was stopped" : ending;
   const said = stderr.trim() === "" ? "" : ` Its stderr ended with:\n${stderr.trim()}`;
