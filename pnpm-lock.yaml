@@ -54,6 +54,9 @@ catalogs:
     fast-check:
       specifier: ^4.3.0
       version: 4.11.1
+    fastest-levenshtein:
+      specifier: ^1.0.16
+      version: 1.0.16
     libsql:
       specifier: ^0.5.29
       version: 0.5.29
@@ -95,6 +98,9 @@ importers:
       execa:
         specifier: ^9.6.1
         version: 9.6.1
+      fastest-levenshtein:
+        specifier: ^1.0.16
+        version: 1.0.16
       libsql:
         specifier: ^0.5.29
         version: 0.5.29
@@ -405,6 +411,15 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 14.0.3
+      fastest-levenshtein:
+        specifier: 'catalog:'
+        version: 1.0.16
+      yaml:
+        specifier: 'catalog:'
+        version: 2.9.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
     devDependencies:
       '@drover/testing':
         specifier: workspace:^
@@ -1908,6 +1923,10 @@ packages:
 
   fast-uri@3.1.9:
     resolution: {integrity: sha512-hS/0Wt3Ya043oKXs0sIxrMpKQITXhMLIrVAKKXi4gozGC9v7YRWVnXIZzjNPTO02M9BdxLCWqK1yRXgNziVyJQ==}
+
+  fastest-levenshtein@1.0.16:
+    resolution: {integrity: sha512-eRnCtTTtGZFpQCwhJiUOuxPQWRXVKYDn0b2PeHfXL6/Zi53SLAzAHfVhVWK2AryC/WH05kGfxhFIPvTF0SXQzg==}
+    engines: {node: '>= 4.9.1'}
 
   fastq@1.20.5:
     resolution: {integrity: sha512-+dv5giXJKX0KDuv811PTv40wzmuwvan6gane0VJdtiThfHRFUzPIKp+Q9e1kT/oanUDCgj7ppIp8X2E2JWt8KQ==}
@@ -3980,6 +3999,8 @@ snapshots:
       micromatch: 4.0.8
 
   fast-uri@3.1.9: {}
+
+  fastest-levenshtein@1.0.16: {}
 
   fastq@1.20.5:
     dependencies:

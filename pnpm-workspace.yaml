@@ -5,28 +5,29 @@ packages:
   - integration
 
 catalog:
-  "agentproc": 0.14.0
-  "yaml": ^2.8.0
-  "@opentelemetry/sdk-trace-node": ^2.0.0
-  "@opentelemetry/api": ^1.9.0
-  "@modelcontextprotocol/client": ^2.6.0
-  "@modelcontextprotocol/sdk": ^1.32.3
-  "@modelcontextprotocol/server": ^2.6.0
-  "libsql": ^0.5.29
   "@agentclientprotocol/sdk": ^2.14.0
   "@anthropic-ai/claude-code": 2.1.358
   "@copilotkit/aimock": ^1.44.0
   "@google/gemini-cli": 0.72.0
+  "@modelcontextprotocol/client": ^2.6.0
+  "@modelcontextprotocol/sdk": ^1.32.3
+  "@modelcontextprotocol/server": ^2.6.0
   "@openai/codex": 0.177.4
+  "@opentelemetry/api": ^1.9.0
+  "@opentelemetry/sdk-trace-node": ^2.0.0
   "@types/node": ^20.19.0
   "@zed-industries/agent-client-protocol": 0.4.5
+  "agentproc": 0.14.0
   ajv: ^8.21.0
   commander: ^14.0.0
   execa: ^9.6.1
   fast-check: ^4.3.0
+  fastest-levenshtein: ^1.0.16
+  "libsql": ^0.5.29
   "opencode-ai": 1.19.5
   typescript: 7.1.2
   vitest: 4.1.12
+  "yaml": ^2.8.0
   zod: ^4.6.7
 confirmModulesPurge: false
 
@@ -36,8 +37,8 @@ engineStrict: true
 onlyBuiltDependencies:
   - "@anthropic-ai/claude-code"
   - opencode-ai
-updateNotifier: false
 
 overrides:
   # Version 2 needs Node 22.
   "@modelcontextprotocol/sdk>@hono/node-server": ^1.19.9
+updateNotifier: false
