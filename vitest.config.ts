@@ -25,6 +25,7 @@ export default defineConfig({
         extends: true,
         test: { name: "default", include: ["packages/*/test/**/*.test.ts", "integration/test/**/*.test.ts"] },
       },
+      gated("agentproc"),
       gated("agents", { PATH: pathWith("integration", "integration/agents") }),
       gated("install"),
       gated("live"),
