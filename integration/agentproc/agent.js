@@ -32,4 +32,4 @@ const handlers = {
   },
 };
 
-await serve(handlers[process.argv[2]]);
+serve(handlers[process.argv[2]]);

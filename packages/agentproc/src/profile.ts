@@ -33,6 +33,15 @@ const seconds = z
   .union([z.number(), z.string().trim().min(1, expectedSeconds).transform(Number)], expectedSeconds)
   .pipe(z.number(expectedSeconds).nonnegative(expectedSeconds));
 
+// YAML writers put a space before the time, and `date +%z` puts no colon in the zone.
+const time = z.preprocess(
+  (value) =>
+    typeof value === "string"
+      ? value.replace(/(?<=^[\d-]{10}) /, "T").replace(/(?<=:.*[+-]\d\d)(?=\d\d$)/, ":")
+      : value,
+  timeSchema,
+);
+
 const text = z
   .union([z.string(), z.number(), z.boolean()], "expected text; put quotes around a value that starts with { or [")
   .transform(String)
@@ -57,7 +66,7 @@ const fieldsSchema = z
     env_allowlist: z.array(text, "expected a list of names").optional(),
     timeout_secs: z.unknown().default(defaultTimeoutSecs),
     budget_secs: seconds.optional(),
-    deadline: timeSchema.optional(),
+    deadline: time.optional(),
     kill_grace_secs: seconds.default(5),
     streaming: z.unknown().default(true),
     permission: z.unknown().default(false),

@@ -52,6 +52,13 @@ test.for([
   expect(error.message).toContain("bad.yaml");
 });
 
+test.for(["2030-01-02T10:00:00Z", "2030-01-02 12:00:00+02:00", "2030-01-02T08:30:00-0130"])(
+  "the deadline %s is read",
+  async (time) => {
+    expect(await load(`command: a\ndeadline: ${time}`)).toMatchObject({ deadline: "2030-01-02T10:00:00.000Z" });
+  },
+);
+
 test("what the protocol passes over is warned about", async () => {
   const profile = await load('command: a\ntimeout_secs: 10m\nstreaming: no\npermission: "true"');
   expect(profile).toMatchObject({ timeout_secs: 1800, streaming: true, permission: false });
