@@ -89,7 +89,8 @@ test("importing serve loads no backend, and nothing else of Drover's", async () 
 });
 
 test("history keeps any text, skips damaged lines, and never leaves its folder", async () => {
-  const { cwd, path, read } = await agentFolder({});
+  const space = await agentFolder({});
+  const { cwd } = space;
   const entry = fc.record({ role: fc.string(), content: fc.string({ unit: "binary" }) });
   let count = 0;
   const roundTrip = fc.property(fc.array(entry), (entries) => {
@@ -98,11 +99,11 @@ test("history keeps any text, skips damaged lines, and never leaves its folder",
   });
   fc.assert(roundTrip, { seed: 1, numRuns: 30 });
 
-  await writeFile(path("old.jsonl"), `{"role":\n7\n\n{"role":"user","content":"kept"}\r\n`);
+  await writeFile(space.path("old.jsonl"), `{"role":\n7\n\n{"role":"user","content":"kept"}\r\n`);
   expect(loadHistory("old", cwd)).toEqual([{ role: "user", content: "kept", timestamp: "" }]);
   for (const id of ["../old", "..", "a\\b", "a\nb"]) {
-    expect(loadHistory(id, path("inner"))).toEqual([]);
-    expect(() => appendHistory(id, [{ role: "user", content: "stray" }], path("inner"))).toThrow(/not a valid/);
+    expect(loadHistory(id, space.path("inner"))).toEqual([]);
+    expect(() => appendHistory(id, [{ role: "user", content: "stray" }], space.path("inner"))).toThrow(/not a valid/);
   }
-  expect(await read("old.jsonl")).not.toContain("stray");
+  expect(await space.read("old.jsonl")).not.toContain("stray");
 });

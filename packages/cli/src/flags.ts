@@ -26,6 +26,12 @@ export function toMilliseconds(text: string): number {
   return Number(amount) * unitsMs[unit]!;
 }
 
+/** Reads a number of seconds, which may be zero. */
+export function toSeconds(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Give a number of seconds, or 0 for no limit.");
+  return Number(text);
+}
+
 /** Collects repeated `NAME=value` flags. */
 export function addVariable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];

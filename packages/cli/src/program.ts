@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { declareAgentproc } from "./declare/agentproc.ts";
 import type { Finish } from "./declare/options.ts";
 import { declareSessions } from "./declare/sessions.ts";
 import { declareSetup } from "./declare/setup.ts";
@@ -11,9 +12,12 @@ export function createProgram(finish: Finish): Command {
   const program = new Command("drover")
     .description("Run coding agents behind one contract.")
     .version(version)
+    // `agentproc` has a --version of its own, and `agentproc hub run` another -p.
+    .enablePositionalOptions()
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
 
   for (const declare of [declareTurns, declareSessions, declareSetup]) declare(program, finish);
+  declareAgentproc(program, finish, version);
   return program;
 }

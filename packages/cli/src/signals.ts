@@ -7,10 +7,11 @@ const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
  * Runs a command's work, and closes the host when that is done, or at a signal. It gives the work's exit code, or the
  * signal's. A second signal is not caught: it ends this process, and the watchdog clears the agent.
  *
+ * @param host - Undefined for work that clears up after itself once it is stopped.
  * @param beforeClose - Runs at a signal, while the host is still open.
  */
 export async function untilSignal(
-  host: Host,
+  host: Host | undefined,
   work: (stopped: AbortSignal) => Promise<number>,
   beforeClose?: (signal: NodeJS.Signals) => Promise<unknown>,
 ): Promise<number> {
@@ -21,7 +22,7 @@ export async function untilSignal(
   const stop = (signal: NodeJS.Signals): void => {
     caught ??= signal;
     unlisten();
-    prepared ??= Promise.allSettled([beforeClose?.(signal)]).then(() => host.close());
+    prepared ??= Promise.allSettled([beforeClose?.(signal)]).then(() => host?.close());
     stopping.abort();
   };
   for (const signal of signals) process.on(signal, stop);
@@ -35,7 +36,7 @@ export async function untilSignal(
     if (caught) return exitCodeOfSignal(caught);
     throw error;
   } finally {
-    await (prepared ?? host.close());
+    await (prepared ?? host?.close());
     unlisten();
   }
 }

@@ -52,12 +52,16 @@ export class Approver {
     if (signal.aborted) return;
     this.#screen.line(process.stderr, describeRequest(request), "bold");
     const answer = await this.#question("Allow? [y/N] ", signal);
-    if (!signal.aborted) await this.#session.decide(request.id, /^y(es)?$/i.test(answer.trim()) ? "allow" : "deny");
+    if (!signal.aborted) await this.#session.decide(request.id, isYes(answer) ? "allow" : "deny");
   }
 }
 
+export function isYes(answer: string): boolean {
+  return /^y(es)?$/i.test(answer.trim());
+}
+
 /** Reads from the terminal itself, since stdin may have held the prompt. With none to read from, the answer is empty. */
-async function askTerminal(text: string, signal: AbortSignal): Promise<string> {
+export async function askTerminal(text: string, signal: AbortSignal): Promise<string> {
   const endLine = (): void => void process.stderr.write("\n");
   let input: ReadStream | undefined;
   process.stderr.write(text);
