@@ -459,9 +459,6 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
-      '@drover/mcp':
-        specifier: workspace:^
-        version: link:../mcp
       '@drover/testing':
         specifier: workspace:^
         version: link:../testing

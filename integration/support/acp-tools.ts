@@ -2,9 +2,9 @@ import { addUsage } from "@drover/core";
 import { mcpBridge } from "@drover/mcp";
 import { offlineModel, workspace } from "@drover/testing";
 import { expect, onTestFinished } from "vitest";
-import { fromPreset } from "../src/from-preset.ts";
-import { presets } from "../src/presets/index.ts";
-import { only } from "./fake.ts";
+import { fromPreset, presets } from "@drover/driver-acp";
+
+const only = (events, type) => events.filter((event) => event.type === type);
 
 /** Tools of these names, each of which notes its calls, behind a real bridge. */
 export async function served(...names) {

@@ -1,7 +1,7 @@
 import { offlineModel, workspace } from "@drover/testing";
 import { expect, it, onTestFinished } from "vitest";
-import { gemini } from "../src/presets/index.ts";
-import { expectFastFailure, expectOnlyHostToolsUnasked, openWithTools, served } from "./carry-real.ts";
+import { gemini } from "@drover/driver-acp";
+import { expectFastFailure, expectOnlyHostToolsUnasked, openWithTools, served } from "../support/acp-tools.ts";
 
 it.each(["gemini", "opencode"])(
   "F20 F24 F26: %s calls only the host's tools unasked, counts every call, asks no question and fails fast",
