@@ -27,9 +27,16 @@ export function chooseAgent(profile: Profile, launch: Launch, options: ProfileOp
 
   const oneShot = table.get(name);
   if (oneShot) {
+    if (sessionId && !oneShot.resumes)
+      observer.warn(`The executor "${name}" keeps no sessions, so this turn starts afresh.`);
     return {
       kind: "executor",
-      driver: () => executor(oneShot, { ...driverOptions, sessionId, hooks: observer.hooks(false) }),
+      driver: () =>
+        executor(oneShot, {
+          ...driverOptions,
+          sessionId: oneShot.resumes ? sessionId : undefined,
+          hooks: observer.hooks(false),
+        }),
       input: inWords(options),
     };
   }

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import type { DriverOptions, Environment } from "@drover/core";
+import { type DriverOptions, DroverError, type Environment } from "@drover/core";
+import { isSessionId } from "@drover/driver-agentproc";
 import type { ProfileOptions } from "./options.ts";
 import type { Profile } from "./profile.ts";
 
@@ -43,6 +44,13 @@ export function launchOf(profile: Profile, options: ProfileOptions, host: Enviro
       placeholder === undefined ? (read?.(name) ?? whole) : (placeholders[placeholder] ?? ""),
     );
 
+  const names = [profile.command, options.cwd ?? profile.cwd].some((path) => path?.includes("{{SESSION_NAME}}"));
+  if (names && !isSessionId(placeholders.SESSION_NAME!)) {
+    throw new DroverError(
+      "invalid_options",
+      "This profile puts the session's name in a path, so it cannot be . or .., nor hold a slash.",
+    );
+  }
   const inHome = (path: string): string => path.replace(/^~(?=$|\/)/, () => homedir());
   const asked = options.cwd === undefined ? fill(inHome(profile.cwd ?? "")) : inHome(options.cwd);
   const cwd = asked === "" ? process.cwd() : resolve(folder, asked);

@@ -82,6 +82,7 @@ export class Observer {
   async #ask(request: PermissionRequest, withdrawn: AbortSignal): Promise<Exclude<PermissionAnswer, boolean>> {
     try {
       const answer = await this.#callbacks.onPermission?.(request, withdrawn);
+      if (typeof answer === "string") throw new Error("it must give true, false or { behavior }");
       return answer && typeof answer === "object" ? answer : { behavior: answer === true ? "allow" : "deny" };
     } catch (error) {
       // A withdrawn request can outlast the run.

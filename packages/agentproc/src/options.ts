@@ -1,5 +1,11 @@
 import { callback } from "@drover/core";
-import { type Attachment, type Executor, isSessionId, type PermissionRequest } from "@drover/driver-agentproc";
+import {
+  type Attachment,
+  type Executor,
+  attachmentSchema,
+  isSessionId,
+  type PermissionRequest,
+} from "@drover/driver-agentproc";
 import { z } from "zod";
 import type { JournalEntry } from "./journal.ts";
 import { variablesSchema } from "./profile.ts";
@@ -60,14 +66,6 @@ export interface ProfileOptions extends ProfileCallbacks {
   readonly executors?: Readonly<Record<string, Executor>>;
 }
 
-const attachment = z.looseObject({
-  kind: z.string().min(1),
-  url: z.string().min(1),
-  filename: z.string().optional(),
-  mime_type: z.string().optional(),
-  size: z.number().nonnegative().optional(),
-});
-
 const handler = callback().optional();
 
 /** Checks `ProfileOptions`. */
@@ -81,7 +79,7 @@ export const optionsSchema = z.strictObject({
     .string()
     .refine((name) => !/[\r\n]/.test(name) && !name.includes("\0"), "cannot hold a line break or a NUL character")
     .optional(),
-  attachments: z.array(attachment).optional(),
+  attachments: z.array(attachmentSchema).optional(),
   cwd: z.string().min(1).optional(),
   env: variablesSchema.optional(),
   timeoutSecs: z.number().nonnegative().optional(),

@@ -1,4 +1,4 @@
-import { parseOptions, timeSchema } from "@drover/core";
+import { DroverError, parseOptions, timeSchema } from "@drover/core";
 import { z } from "zod";
 
 /** A checked profile, with its defaults filled in. The fields keep the protocol's names, and their placeholders. */
@@ -27,6 +27,7 @@ export interface Profile {
 }
 
 const defaultTimeoutSecs = 1800;
+const hubKeys = ["name", "description", "cli", "cli_install", "tested", "maintainer", "tags", "notes"];
 
 const expectedSeconds = "expected a number of seconds, 0 or more";
 const seconds = z
@@ -69,7 +70,11 @@ const fieldsSchema = z
     deadline: time.optional(),
     kill_grace_secs: seconds.default(5),
     streaming: z.unknown().default(true),
-    permission: z.unknown().default(false),
+    // The protocol reads all else as false, but whoever writes "true" or yes does not mean to approve everything.
+    permission: z
+      .unknown()
+      .refine((value) => !/^(true|yes|on|1)$/i.test(String(value)) || value === true, "write true, without quotes")
+      .default(false),
     file: z.string().optional(),
     warnings: z.array(z.string()).default([]),
   })
@@ -89,11 +94,20 @@ const documentSchema = mapSchema.pipe(z.looseObject({ agentproc: mapSchema.optio
 export function parseProfile(document: unknown, file?: string): Profile {
   const subject = nameOf({ file });
   const { agentproc, ...top } = parseOptions(documentSchema, document, subject);
+  const known = Object.keys(fieldsSchema.shape);
+  const stray = agentproc && known.find((name) => name in top);
+  if (stray)
+    throw new DroverError(
+      "invalid_options",
+      `${subject}: "${stray}" is beside "agentproc", where it does nothing. Move it inside.`,
+    );
+  const unknown = Object.keys(agentproc ?? top).filter((name) => !known.includes(name) && !hubKeys.includes(name));
   const given = { ...(agentproc ?? top), ...(file !== undefined && { file, warnings: [] }) };
   const { timeout_secs, streaming, permission, warnings, ...fields } = parseOptions(fieldsSchema, given, subject);
 
   const timeout = seconds.safeParse(timeout_secs).data;
   const passedOver = [
+    ...unknown.map((name) => `"${name}" is not a field, so it does nothing`),
     timeout === undefined && `"timeout_secs" is not a number of seconds, so it is ${defaultTimeoutSecs}`,
     typeof streaming !== "boolean" && '"streaming" is neither true nor false, so it is on',
     typeof permission !== "boolean" && '"permission" is neither true nor false, so the agent will not ask',

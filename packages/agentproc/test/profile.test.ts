@@ -60,7 +60,7 @@ test.for(["2030-01-02T10:00:00Z", "2030-01-02 12:00:00+02:00", "2030-01-02T08:30
 );
 
 test("what the protocol passes over is warned about", async () => {
-  const profile = await load('command: a\ntimeout_secs: 10m\nstreaming: no\npermission: "true"');
+  const profile = await load("command: a\ntimeout_secs: 10m\nstreaming: no\npermission: maybe");
   expect(profile).toMatchObject({ timeout_secs: 1800, streaming: true, permission: false });
   expect(profile.warnings).toEqual(
     ["timeout_secs", "streaming", "permission"].map((field) => expect.stringContaining(field)),

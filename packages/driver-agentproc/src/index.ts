@@ -6,6 +6,7 @@ export type { OneShotOptions, TurnHooks, TurnReport } from "./options.ts";
 export type { Said } from "./transcript.ts";
 export {
   type Attachment,
+  attachmentSchema,
   classifyLine,
   isSessionId,
   type PermissionRequest,

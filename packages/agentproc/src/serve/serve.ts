@@ -20,6 +20,7 @@ export type Handler = (context: AgentContext) => Reply | Promise<Reply>;
  * exits, whatever timers or sockets are still open. The exit code is 1 if the handler throws, and 0 otherwise.
  */
 export function serve(handler: Handler): void {
+  process.once("beforeExit", () => void exit(1, "serve(): the handler never finished.\n"));
   // The handler runs after the rest of the caller's module, so it can use what is declared below this call.
   void Promise.resolve(handler)
     .then(answer)

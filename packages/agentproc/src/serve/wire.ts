@@ -46,7 +46,7 @@ export const responseSchema = z.looseObject({
 /** What a handler may return. */
 export const replySchema = z.preprocess(
   (reply) => (typeof reply === "string" ? { response: reply } : (reply ?? {})),
-  z.object({ response: z.string().nullish(), sessionId: z.string().nullish() }),
+  z.strictObject({ response: z.string().nullish(), sessionId: z.string().nullish() }),
 );
 
 export function toTurn(line: string): Turn {

@@ -18,6 +18,8 @@ export async function cachedProfile(source: Source, name: string, refresh?: bool
     note(`fetching profile '${name}' from ${new URL(source.files).host}...`);
     const profile = await download(`${source.files}/${main}`);
     if (!profile) throw new Error(notFound(name, await fetchNames(source).catch(() => [])));
+    // A proxy's login page comes with the status 200 too, and must not replace a good entry.
+    if (/^\s*</.test(new TextDecoder().decode(profile))) throw new Error(`what the hub sent as ${main} is no profile`);
     const paths = [...optionalFiles.map((file) => `${name}/${file}`), ...sharedFiles.map((file) => `_shared/${file}`)];
     const rest = paths.map(async (path): Promise<Files> => {
       const content = await download(`${source.files}/${path}`);
