@@ -77,7 +77,11 @@ function describeRun(name: string, options: AgentprocOptions, prompt: Prompt, se
     ...(permission && { permission }),
   });
   return {
-    ...{ name, command, args, stdin, isSessionId },
+    name,
+    command,
+    args,
+    stdin,
+    isSessionId,
     env: buildEnvironment(options, []),
     asks: permission,
     resuming: sessionId !== "",

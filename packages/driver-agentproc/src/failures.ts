@@ -6,7 +6,7 @@ const wordings: [RegExp, ErrorCode][] = [
   [/\brate.limit|\btoo many requests\b/i, "rate_limited"],
   [/\boverloaded/i, "overloaded"],
 ];
-const lostSession = /session not found|invalid session identifier|no (previous|saved) sessions? found/i;
+const lostSession = /session not found|invalid session identifier|no (previous |saved )?sessions? found/i;
 
 /** Describes an error that a program reported. It has only words, which mostly quote the provider's. */
 export function explainError(name: string, said: string, fallback: ErrorCode, resuming: boolean): Failure {
@@ -38,7 +38,7 @@ export function explainExit(name: string, exit: Exit): Failure {
 /** Picks the cause of a CLI's failure out of its stderr, which is mostly progress and stack frames. */
 export function tellingLines({ code, signal, stderr }: Exit): string {
   const lines = stderr.split("\n").flatMap((line) => line.trim() || []);
-  const sign = /\b(40[13]|429|5\d\d)\b|panic|error|fatal|failed|denied|invalid|not found|no saved/i;
+  const sign = /\b(40[13]|429|5\d\d)\b|panic|error|fatal|failed|denied|invalid|not found|no (\w+ )?sessions? found/i;
   const telling = new Set(lines.filter((line) => !line.startsWith("at ") && sign.test(line)));
   if (telling.size > 0) return [...telling].slice(0, 10).join("\n");
   const ending = code === null ? `It was ended by ${signal}.` : `It exited with status ${code}.`;

@@ -71,7 +71,14 @@ export async function runTurn<Message>(
   const step = openDeadline(name, options.openTimeoutMs, turn.signal);
   const child: Supervised = await step("launch", (signal) =>
     supervise({
-      ...{ command, args, env, installHint, launcher, killGraceMs, stderrBytes, signal },
+      command,
+      args,
+      env,
+      installHint,
+      launcher,
+      killGraceMs,
+      stderrBytes,
+      signal,
       cwd: opening.cwd,
       owner: opening.owner,
       onStdout(chunk) {

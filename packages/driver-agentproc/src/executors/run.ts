@@ -36,10 +36,13 @@ export function describeRun(
     },
     take: (said, _line, { transcript }) => transcript.add(cli.resumes ? said : { ...said, sessionId: undefined }),
     finish(transcript, exit) {
+      const isCutShort = cli.alwaysGivesFinal && transcript.heard().result === undefined;
       transcript.add({ final: decode ? transcript.streamed() : plain.trim() });
       if (exit.code !== 0) return tellingLines(exit);
       const { result, error, sessionId } = transcript.heard();
-      if (!decode && !result) return `It printed no answer. ${tellingLines(exit)}`;
+      // Only an AgentProc program may succeed in silence.
+      if (error === undefined && (isCutShort || (!result && !transcript.streamed())))
+        return `It printed no whole answer. ${tellingLines(exit)}`;
       if (error === undefined && sessionId === undefined) transcript.add({ sessionId: launch.sessionId });
       return undefined;
     },

@@ -71,18 +71,25 @@ export const executors = byName({
     install: npm("@earendil-works/pi-coding-agent"),
     verified: "1.11.0",
     variables: [anyProvider, /^PI_(CODING_AGENT_DIR|OFFLINE|NO_EXTENSIONS)$/],
+    resumes: true,
     modelVariable: "PI_MODEL",
     projectFiles: [],
-    launch: ({ message, model, env, trustProject }) => ({
-      args: [
+    launch({ message, sessionId, model, env, trustProject }) {
+      const id = sessionId || randomUUID();
+      // This approves the repository's configuration. Pi never asks about tools.
+      const trust = trustProject ? "--approve" : "--no-approve";
+      const extensions = env.PI_NO_EXTENSIONS === "0" ? [] : ["--no-extensions"];
+      // With `--session-id`, a lost conversation would silently start anew.
+      const args = [
         "-p",
-        // This approves the repository's configuration. Pi never asks about tools.
-        trustProject ? "--approve" : "--no-approve",
-        ...(env.PI_NO_EXTENSIONS === "0" ? [] : ["--no-extensions"]),
+        trust,
+        ...extensions,
+        sessionId ? "--session" : "--session-id",
+        id,
         ...flag("--model", model),
-      ],
-      stdin: message,
-    }),
+      ];
+      return { args, stdin: message, sessionId: id };
+    },
   },
   cursor: {
     command: "agent",
@@ -91,7 +98,11 @@ export const executors = byName({
     modelVariable: "CURSOR_MODEL",
     launch: ({ message, sessionId, model, env }) => ({
       args: [
-        ...["-p", operand(message), "--output-format", "stream-json", "--stream-partial-output"],
+        "-p",
+        operand(message),
+        "--output-format",
+        "stream-json",
+        "--stream-partial-output",
         ...((env.CURSOR_FORCE ?? "1") === "1" ? ["--yolo"] : []),
         ...flag("--model", model),
         ...flag("--resume", sessionId),
@@ -106,7 +117,11 @@ export const executors = byName({
     modelVariable: "CODEBUDDY_MODEL",
     launch: ({ message, sessionId, model, env }) => ({
       args: [
-        ...["-p", operand(message), "--output-format", "stream-json", "--dangerously-skip-permissions"],
+        "-p",
+        operand(message),
+        "--output-format",
+        "stream-json",
+        "--dangerously-skip-permissions",
         ...flag("--disallowedTools", env.CODEBUDDY_DISALLOW_TOOLS ?? "AskUserQuestion"),
         ...flag("--model", model),
         ...flag("-r", sessionId),
@@ -133,7 +148,12 @@ export const executors = byName({
     modelVariable: "GROK_MODEL",
     launch: ({ message, sessionId, model }) => ({
       args: [
-        ...["-p", operand(message), "--output-format", "streaming-json", "--always-approve", "--no-auto-update"],
+        "-p",
+        operand(message),
+        "--output-format",
+        "streaming-json",
+        "--always-approve",
+        "--no-auto-update",
         ...flag("-m", model),
         ...flag("-r", sessionId),
       ],
