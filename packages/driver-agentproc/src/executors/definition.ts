@@ -14,6 +14,8 @@ export interface Executor {
   readonly verified?: string;
   /** Whether `launch` continues the conversation `sessionId`. */
   readonly resumes?: boolean;
+  /** Whether its output always ends in the whole answer, so that output without one was cut short. */
+  readonly alwaysGivesFinal?: boolean;
   /** The variable that names the model. Without it, the `model` setting is refused. */
   readonly modelVariable?: string;
   /**
@@ -63,6 +65,7 @@ export const executorSchema = z.strictObject({
   variables: z.array(z.union([word, z.instanceof(RegExp)])).optional(),
   verified: word.optional(),
   resumes: z.boolean().optional(),
+  alwaysGivesFinal: z.boolean().optional(),
   modelVariable: word.optional(),
   projectFiles: z.array(word).optional(),
   launch: callback(),

@@ -42,7 +42,7 @@ export function describeRun(
       const { result, error, sessionId } = transcript.heard();
       // Only an AgentProc program may succeed in silence.
       if (error === undefined && (isCutShort || (!result && !transcript.streamed())))
-        return `It printed no whole answer. ${tellingLines(exit)}`;
+        return `It printed no answer, or only part of one. ${tellingLines(exit)}`;
       if (error === undefined && sessionId === undefined) transcript.add({ sessionId: launch.sessionId });
       return undefined;
     },

@@ -159,6 +159,7 @@ export const executors = byName({
       ],
     }),
     decoder: grokDecoder,
+    alwaysGivesFinal: true,
   },
   agy: {
     command: "agy",
