@@ -5,6 +5,10 @@ packages:
   - integration
 
 catalog:
+  "playwright-core": ^1.66.1
+  "@ag-ui/client": ^1.0.5
+  "preact": ^11.3.0
+  "hono": ^4.13.0
   "@agentclientprotocol/sdk": ^2.14.0
   "@anthropic-ai/claude-code": 2.1.358
   "@copilotkit/aimock": ^1.44.0
