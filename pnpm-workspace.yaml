@@ -5,6 +5,7 @@ packages:
   - integration
 
 catalog:
+  "@hono/node-server": ^1.19.9
   "playwright-core": ^1.66.1
   "@ag-ui/client": ^1.0.5
   "preact": ^11.3.0
