@@ -5,6 +5,7 @@ packages:
   - integration
 
 catalog:
+  ai: ^6.0.0
   "@hono/node-server": ^1.19.9
   "playwright-core": ^1.66.1
   "@ag-ui/client": ^1.0.5
