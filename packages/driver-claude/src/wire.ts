@@ -28,7 +28,9 @@ export function decode<Schema extends z.ZodType>(schema: Schema, value: unknown,
 
 /** A list of content blocks, of which only the known kinds are kept. */
 function blocksOf<Schema extends z.ZodType>(block: Schema) {
-  return z.array(detail(block)).transform((blocks) => blocks.filter((known) => known !== undefined));
+  // Not `transform`: it puts a closure over its input in V8's old heap, where a flood's text would then pile up.
+  const known = z.array(detail(block)).overwrite((blocks) => blocks.filter((each) => each !== undefined));
+  return known.pipe(z.custom<z.output<Schema>[]>());
 }
 
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });

@@ -10,8 +10,11 @@ import { isCostPartial } from "./budget.ts";
 import { isSameAction } from "./continuation.ts";
 import type { OpenTool, PendingApproval, RunningTurn } from "./state.ts";
 
-/** An agent can talk without end, so the text kept for an early result is bounded. The log has all of it. */
-const maxSaid = { blocks: 64, characters: 1024 * 1024 };
+/**
+ * An agent can talk without end, so the text kept for an early result is bounded. The log has all of it. Earlier blocks
+ * get little room: under a flood, what lingers here outlives the young heap and piles up in the old one.
+ */
+const maxSaid = { blocks: 64, characters: 1024 * 1024, earlier: 16 * 1024 };
 
 /** A turn at its start. One that tells the agent a decision starts with that grant or that denial. */
 export function beginTurn(id: string, options: TurnOptions, startedAt: string): RunningTurn {
@@ -75,8 +78,8 @@ function say(said: RunningTurn["said"], event: EventOf<"text.delta" | "message.c
 
   const block = { messageId, text: truncate(before + event.text, maxSaid.characters) };
   const blocks = known ? said.map((other) => (other === known ? block : other)) : [...said, block];
-  let characters = blocks.reduce((sum, { text }) => sum + text.length, 0);
-  while (blocks.length > maxSaid.blocks || characters > maxSaid.characters) characters -= blocks.shift()!.text.length;
+  let characters = blocks.slice(0, -1).reduce((sum, { text }) => sum + text.length, 0);
+  while (blocks.length > maxSaid.blocks || characters > maxSaid.earlier) characters -= blocks.shift()!.text.length;
   return blocks;
 }
 
