@@ -44,3 +44,4 @@ export type { Diff } from "./diff.ts";
 export type { Answer, Question } from "./questions.ts";
 export type { HostTools, JsonSchema, ToolBridge, ToolResult, ToolSet, ToolSpec } from "./tools.ts";
 export { elicit, type Elicitation } from "./elicitation.ts";
+export { codeInText } from "./wording.ts";

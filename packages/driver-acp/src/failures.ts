@@ -1,4 +1,4 @@
-import { codeForStatus, DroverError, type ErrorCode, type Failure, truncate } from "@drover/core";
+import { codeForStatus, codeInText, DroverError, type ErrorCode, type Failure, truncate } from "@drover/core";
 import type { Link } from "./link.ts";
 import { Refusal } from "./rpc.ts";
 
@@ -7,20 +7,6 @@ type Speaker = Pick<Link, "profile"> & Partial<Pick<Link, "greeting">>;
 
 const authRequired = -32000;
 const longestCause = 2000;
-
-// Most agents give every failure the code of an internal error, and only the provider's words tell them apart.
-const statusInText = /(?:^|(?:status|code|http|error)\W{0,4})([45]\d\d)\b/i;
-const phrases: [RegExp, ErrorCode][] = [
-  [
-    /rate.?limit|too many requests|usage.?limit|quota (is )?exceeded|(insufficient|exceeded).{1,20}quota|resource.?exhausted/i,
-    "rate_limited",
-  ],
-  [/overloaded|service unavailable|at capacity/i, "overloaded"],
-  [
-    /unauthori[sz]ed|unauthenticated|authentication.(failed|required|error)|failed to authenticate|not logged in|(invalid|incorrect|missing|no).api.?key|api.?key (is )?(not valid|invalid|missing|expired)/i,
-    "auth",
-  ],
-];
 
 /** Describes a failed model call, of which only `cause` is known. */
 export function explainCause(speaker: Speaker, cause: string): Failure {
@@ -50,10 +36,6 @@ export function orFail(speaker: Speaker, code: ErrorCode, doing: string, request
   return request.catch((error: unknown) => {
     throw error instanceof Refusal ? DroverError.from(explainRefusal(speaker, error, code, doing)) : error;
   });
-}
-
-function codeInText(text: string): ErrorCode | undefined {
-  return telling(Number(statusInText.exec(text)?.[1])) ?? phrases.find(([phrase]) => phrase.test(text))?.[1];
 }
 
 function telling(status: number): ErrorCode | undefined {

@@ -1,20 +1,13 @@
-import { codeForStatus, type ErrorCode, type Failure, truncate } from "@drover/core";
+import { codeInText, type ErrorCode, type Failure, truncate } from "@drover/core";
 import { type Exit, exitFailure } from "@drover/process";
 
-const wordings: [RegExp, ErrorCode][] = [
-  [/\b(unauthori[sz]ed|authentication.(error|failed)|not logged in)\b|\b(invalid|no) api.key/i, "auth"],
-  [/\brate.limit|\btoo many requests\b/i, "rate_limited"],
-  [/\boverloaded/i, "overloaded"],
-];
 const lostSession = /session not found|invalid session identifier|no (previous |saved )?sessions? found/i;
 
 /** Describes an error that a program reported. It has only words, which mostly quote the provider's. */
 export function explainError(name: string, said: string, fallback: ErrorCode, resuming: boolean): Failure {
   const cause = truncate(said.trim(), 2000) || "it gave no reason.";
-  const status = /(?:^|(?:status|code|http|error)\W{1,5})(401|403|429|503|529)\b/i.exec(cause)?.[1];
-  const code = status ? codeForStatus(Number(status)) : wordings.find(([wording]) => wording.test(cause))?.[1];
   const lost = resuming && lostSession.test(cause);
-  return { code: lost ? "resume_failed" : (code ?? fallback), message: `${name} failed: ${cause}` };
+  return { code: lost ? "resume_failed" : (codeInText(cause) ?? fallback), message: `${name} failed: ${cause}` };
 }
 
 const missing: [RegExp, string][] = [
