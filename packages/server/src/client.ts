@@ -1,0 +1,4 @@
+export { ClientError } from "./client/client-error.ts";
+export { type Client, createClient, type RemoteOptions, type ServerConfig } from "./client/client.ts";
+export type { ClientOptions, ConnectionState } from "./client/options.ts";
+export type { ClientEventsOptions, RemoteSession } from "./client/remote-session.ts";

@@ -1,0 +1,100 @@
+import { ClientError, reasonOf, refusal, strange } from "./client-error.ts";
+import { Line } from "./line.ts";
+import type { ConnectionState, Settings } from "./options.ts";
+
+/** How one call is made. */
+export interface Call {
+  /** Makes it a POST. */
+  readonly body?: object;
+  /** Whether a POST is safe to repeat. A GET always is. */
+  readonly idempotent?: boolean;
+  /** For a long poll: how long the server may say nothing. Such a call is repeated without end. */
+  readonly holdMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** Makes the requests of one client, and knows whether its server can be reached. */
+export class Transport {
+  readonly settings: Settings;
+  #state: ConnectionState = "connected";
+
+  constructor(settings: Settings) {
+    this.settings = settings;
+  }
+
+  /** The reply's JSON, which has the type that the handler's OpenAPI document gives it. */
+  async call<Reply = void>(path: string, { body, idempotent = !body, holdMs, signal }: Call = {}): Promise<Reply> {
+    const { retryMs, silenceMs, base } = this.settings;
+    const deadline = holdMs === undefined ? Date.now() + retryMs : Infinity;
+    const json = body && JSON.stringify(body);
+    for (let failures = 0; ; failures++) {
+      // A POST may rightly take long: it can start an agent, or wait for a turn to end.
+      const line = new Line(signal, body ? undefined : silenceMs + (holdMs ?? 0));
+      try {
+        const response = await this.request(path, line, json ? { "content-type": "application/json" } : {}, json);
+        const text = await line.text(response);
+        return response.status === 204 ? (undefined as Reply) : parseJson(text, response.status);
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (!isOutage(error)) throw error;
+        this.report("lost");
+        if (!idempotent || Date.now() >= deadline) {
+          if (error instanceof ClientError) throw error;
+          const doubt = body ? " The call may have taken effect." : "";
+          throw new ClientError("protocol", `No answer from ${base}: ${reasonOf(error)}.${doubt}`, { cause: error });
+        }
+      } finally {
+        line.release();
+      }
+      await backOff(failures, signal);
+    }
+  }
+
+  /** One try. It throws unless the status is 2xx. */
+  async request(path: string, line: Line, extra: Record<string, string>, body?: string): Promise<Response> {
+    const { base, fetch } = this.settings;
+    const headers = new Headers(this.settings.headers);
+    for (const [name, value] of Object.entries(extra)) headers.set(name, value);
+    const method = body === undefined ? "GET" : "POST";
+    const response = await line.hear(fetch(base + path, { method, headers, body, signal: line.signal }));
+    const error = response.ok ? undefined : refusal(response.status, await line.text(response));
+    if (!error || !isOutage(error)) this.report("connected");
+    if (error) throw error;
+    return response;
+  }
+
+  /** Tells the caller of a change. It does so outside the request, where a throw would read as an outage. */
+  report(state: ConnectionState): void {
+    if (state !== this.#state) queueMicrotask(() => this.settings.onConnection(state));
+    this.#state = state;
+  }
+}
+
+/** Whether the server was away, as opposed to having refused. An agent's own failure is a refusal, also as a 5xx. */
+export function isOutage(error: unknown): boolean {
+  if (!(error instanceof ClientError)) return true;
+  const { status = 0, code } = error;
+  return status >= 500 && ["protocol", "store", "unavailable"].includes(code);
+}
+
+/** Waits up to 100 ms after the first failure, doubling up to 5 s. Chance keeps clients from returning all at once. */
+export function backOff(failures: number, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", done);
+      resolve();
+    };
+    const timer = setTimeout(done, Math.min(5000, 100 * 2 ** failures) * (0.5 + Math.random() / 2));
+    signal?.addEventListener("abort", done);
+  });
+}
+
+/** Throws `protocol`, so that a wrong answer is not taken for an outage. */
+export function parseJson<Value>(text: string, status: number): Value {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw strange(status);
+  }
+}
