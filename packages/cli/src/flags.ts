@@ -51,3 +51,9 @@ export function toBytes(text: string): number {
   if (!Number(amount)) throw new InvalidArgumentError("Give a size above zero, such as 4096, 500k or 20M.");
   return Math.ceil(Number(amount) * 1024 ** ["", "k", "m", "g"].indexOf(unit));
 }
+
+/** Reads a TCP port, where 0 asks for a free one. */
+export function toPort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return Number(text);
+}

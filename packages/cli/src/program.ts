@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { declareAgentproc } from "./declare/agentproc.ts";
 import type { Finish } from "./declare/options.ts";
+import { declareServing } from "./declare/serving.ts";
 import { declareSessions } from "./declare/sessions.ts";
 import { declareSetup } from "./declare/setup.ts";
 import { declareTurns } from "./declare/turns.ts";
@@ -17,7 +18,7 @@ export function createProgram(finish: Finish): Command {
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
 
-  for (const declare of [declareTurns, declareSessions, declareSetup]) declare(program, finish);
+  for (const declare of [declareTurns, declareSessions, declareServing, declareSetup]) declare(program, finish);
   declareAgentproc(program, finish, version);
   return program;
 }

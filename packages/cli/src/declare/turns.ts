@@ -1,7 +1,7 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { agentNames } from "../agents.ts";
 import { toMilliseconds } from "../flags.ts";
-import { envOption, type Finish, storeCommand } from "./options.ts";
+import { accessOption, envOption, type Finish, storeCommand } from "./options.ts";
 
 /** Declares `run` and `chat`. */
 export function declareTurns(program: Command, finish: Finish): void {
@@ -10,13 +10,7 @@ export function declareTurns(program: Command, finish: Finish): void {
       .argument("<agent>", agentNames.join(", "))
       .option("--session <id>", "continue this session, or create it")
       .option("--cwd <dir>", "the workspace (default: the current folder)")
-      .addOption(
-        new Option("--access <level>", "what the agent may do without asking (default: read-only)").choices([
-          "read-only",
-          "workspace-write",
-          "full",
-        ]),
-      )
+      .addOption(accessOption())
       .option("--model <name>", "the model, in the agent's own words")
       .addOption(envOption());
 
