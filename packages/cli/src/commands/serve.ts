@@ -34,9 +34,10 @@ export async function serveCommand(flags: ServeFlags): Promise<number> {
       signal,
       onError: (error) => process.stderr.write(`drover: ${printable(messageOf(error))}\n`),
     });
-    const server = createServer(
-      getRequestListener(async (request) => refuseForeign(request) ?? (await page(request)) ?? api(request)),
+    const respond = getRequestListener(
+      async (request) => refuseForeign(request) ?? (await page(request)) ?? api(request),
     );
+    const server = createServer((incoming, outgoing) => void respond(incoming, outgoing));
     const port = await listen(server, flags.port);
     process.stdout.write(`http://127.0.0.1:${port}/#token=${token}\n`);
 
