@@ -681,6 +681,9 @@ importers:
       ai:
         specifier: 'catalog:'
         version: 6.0.347(zod@4.6.7)
+      ajv:
+        specifier: 'catalog:'
+        version: 8.21.0
       fast-check:
         specifier: 'catalog:'
         version: 4.11.1
