@@ -12,7 +12,7 @@ async function serve(drover, args, env) {
     running.kill();
     await running;
   });
-  const [, url, port, token] = await printed(running, /^(http:\/\/127\.0\.0\.1:(\d+))\/#token=(\S+)\n/);
+  const [, url, port, token = "secret"] = await printed(running, /^(http:\/\/127\.0\.0\.1:(\d+))\/(?:#token=(\S+))?\n/);
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const raw = (path, body) =>
     fetch(`${url}/v1${path}`, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });

@@ -5,7 +5,7 @@ import { reduce } from "../src/machine/reduce.ts";
 import { unborn } from "../src/machine/state.ts";
 import { transition } from "../src/machine/transition.ts";
 
-const settings = { driver: "d", cwd: "/w", access: "read-only", limits: {} };
+const settings = { driver: "d", cwd: "/w", access: "read-only", limits: {}, extraDirs: [] };
 const small = fc.nat(3);
 
 // Each move aims at the running turn, or at one that is over or still waiting.

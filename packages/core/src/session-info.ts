@@ -11,6 +11,10 @@ export interface SessionInfo {
   readonly driver: string;
   readonly cwd: string;
   readonly access: Access;
+  /** These three are left out unless they are set. */
+  readonly extraDirs?: readonly string[];
+  readonly trustProject?: true;
+  readonly fallback?: readonly string[];
   readonly model?: string;
   /** The agent's own id for the conversation, which `open({ resume })` takes. */
   readonly agentSessionId?: string;

@@ -21,6 +21,8 @@ export interface Host extends AsyncDisposable {
   /** Puts a snapshot into this host's store. It starts nothing, and never overwrites a session. */
   restore(snapshot: Snapshot): Promise<Session>;
   prune(options?: PruneOptions): Promise<Pruned>;
+  /** The names of its drivers. */
+  readonly drivers: readonly string[];
   readonly processes: Processes;
   /**
    * Closes the sessions that this host is running, and resolves once their processes are gone. Their open approvals
@@ -46,6 +48,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     list: (given) => listSessions(parts, {}, given),
     restore: async (snapshot) => session(await restoreSnapshot(parts, snapshot)),
     prune: (given) => pruneSessions(parts, {}, given),
+    drivers: Object.keys(config.drivers),
     processes: managedProcesses(parts),
     close,
     [Symbol.asyncDispose]: close,

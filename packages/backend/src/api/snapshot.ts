@@ -22,7 +22,12 @@ const snapshotSchema = z.object({
     id: idSchema,
     seq: z.int().positive(),
     phase: z.enum(["idle", "running", "closed"]),
-    settings: z.looseObject({ driver: z.string(), cwd: z.string(), access: agentSettingsSchema.shape.access.unwrap() }),
+    settings: z.looseObject({
+      driver: z.string(),
+      cwd: z.string(),
+      extraDirs: z.array(z.string()),
+      access: agentSettingsSchema.shape.access.unwrap(),
+    }),
     turn: named.extend({ options, said: z.array(z.unknown()), tools: list, denied: list }).optional(),
     queue: z.array(named.extend({ options })),
     approvals: z.array(z.looseObject({ request: named, askedAt: z.string() })),

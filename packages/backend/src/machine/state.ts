@@ -110,7 +110,7 @@ export function isUnsettled({ turn, queue, steers, approvals }: SessionState): b
 
 /** The public summary of a state. */
 export function describe(state: SessionState): SessionInfo {
-  const { cwd, access } = state.settings;
+  const { cwd, access, extraDirs, trustProject, fallback } = state.settings;
   const driver = driverOf(state);
   const model = driver === state.settings.driver ? state.settings.model : undefined;
   const questions = state.approvals.filter(({ question }) => question).length;
@@ -120,6 +120,9 @@ export function describe(state: SessionState): SessionInfo {
     driver,
     cwd,
     access,
+    ...(extraDirs.length > 0 && { extraDirs }),
+    ...(trustProject && { trustProject }),
+    ...(fallback && { fallback: [...new Set([state.settings.driver, ...fallback])].filter((name) => name !== driver) }),
     model,
     agentSessionId: state.agent?.id,
     title: state.title,

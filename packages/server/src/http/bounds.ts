@@ -5,25 +5,23 @@ import { type Access, accessLevels, DroverError, type SessionInfo } from "@drove
 import type { HandlerConfig } from "./options.ts";
 import { Refusal } from "./refusal.ts";
 import type { OpenBody } from "./schemas.ts";
-import { type Reach, StoredSettings } from "./stored-settings.ts";
 
 /** A stored session that requests may use. */
-export interface Reached extends Reach {
+export interface Reached {
   readonly session: Session;
   readonly info: SessionInfo;
 }
 
 /** The operator's drivers, roots and highest access. They hold for what a request names, and for what is stored. */
 export class Bounds {
-  readonly drivers?: readonly string[];
+  readonly drivers: readonly string[];
   readonly roots: readonly string[];
   readonly access: readonly Access[];
   readonly #host: Host;
-  readonly #settings = new StoredSettings();
 
   constructor(host: Host, { drivers, roots, access }: HandlerConfig) {
     this.#host = host;
-    this.drivers = drivers;
+    this.drivers = drivers ?? host.drivers;
     this.roots = roots;
     this.access = accessLevels.slice(0, accessLevels.indexOf(access) + 1);
   }
@@ -35,10 +33,9 @@ export class Bounds {
       const info = await session.info();
       const fits = this.#hasDriver(info.driver) && this.access.includes(info.access) && (await this.#holds(info.cwd));
       if (!fits) return "beyond";
-      const reach = await this.#settings.of(session, info);
-      const others = await Promise.all(reach.extraDirs.map((path) => this.#holds(path)));
-      others.push(...(reach.fallback ?? []).map((name) => this.#hasDriver(name)));
-      return others.every(Boolean) ? { ...reach, session, info } : "beyond";
+      const others = await Promise.all((info.extraDirs ?? []).map((path) => this.#holds(path)));
+      others.push(...(info.fallback ?? []).map((name) => this.#hasDriver(name)));
+      return others.every(Boolean) ? { session, info } : "beyond";
     } catch (error) {
       if (error instanceof DroverError && error.code === "session_not_found") return "missing";
       throw error;
@@ -61,13 +58,14 @@ export class Bounds {
 
   assertDriver(name: string): void {
     if (this.#hasDriver(name)) return;
-    const choices = this.drivers ? ` Choose from: ${this.drivers.join(", ")}.` : "";
-    throw new Refusal("forbidden", `The driver "${name}" is not offered here.${choices}`);
+    throw new Refusal(
+      "forbidden",
+      `The driver "${name}" is not offered here. Choose from: ${this.drivers.join(", ")}.`,
+    );
   }
 
-  /** A managed process is stored as a session of a reserved driver, and its input is a command's. */
   #hasDriver(name: string): boolean {
-    return !name.startsWith("drover:") && (this.drivers?.includes(name) ?? true);
+    return this.drivers.includes(name);
   }
 
   /** One message serves both faults, so that it tells nothing of what exists outside the roots. */

@@ -29,7 +29,7 @@ export type Authorize = (
 export interface HandlerOptions {
   /** Anything but `true` refuses the request. */
   readonly authorize: Authorize;
-  /** The host's drivers that requests may use, and that `/v1/config` names. Default: any, and it names none. */
+  /** The host's drivers that requests may use, and that `/v1/config` names. Default: all. */
   readonly drivers?: readonly string[];
   /** The folders in which sessions may work. The first is the default `cwd`. Default: the current folder. */
   readonly roots?: readonly string[];
@@ -37,7 +37,7 @@ export interface HandlerOptions {
   readonly access?: Access;
   /** What comes before `/v1` in a request's path, such as `/api/agents`. */
   readonly basePath?: string;
-  /** Default: 10 MiB. */
+  /** Default: 32 MiB. */
   readonly maxBodyBytes?: number;
   /** Abort it before `host.close()`. Event streams then stop without `end`, so clients wait for the next server. */
   readonly signal?: AbortSignal;
@@ -72,7 +72,7 @@ export const handlerOptionsSchema = z.strictObject({
   maxBodyBytes: z
     .int()
     .positive()
-    .default(10 * 1024 * 1024),
+    .default(32 * 1024 * 1024),
   signal: z.instanceof(AbortSignal).optional(),
   onError: callback<(error: unknown) => void>().optional(),
 });

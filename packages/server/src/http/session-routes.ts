@@ -13,7 +13,7 @@ export const sessionRoutes: readonly Route[] = [
     action: "config",
     summary: "What sessions may use here",
     reply: replies.config,
-    run: async ({ bounds: { drivers = [], roots, access } }) => ({ drivers, roots, access }),
+    run: async ({ bounds: { drivers, roots, access } }) => ({ drivers, roots, access }),
   }),
   route({
     name: "openSession",

@@ -10,7 +10,7 @@ export async function openSession(call: Call, body: OpenBody): Promise<SessionIn
   const options = await bounds.confine(body);
   if (await isStored(call, body.id)) return (await host.open(options)).info();
 
-  const { drivers = [], roots } = bounds;
+  const { drivers, roots } = bounds;
   if (body.driver === undefined && drivers.length > 1) {
     throw new Refusal("invalid_options", `The request needs a "driver". Choose from: ${drivers.join(", ")}.`);
   }
@@ -21,9 +21,9 @@ export async function openSession(call: Call, body: OpenBody): Promise<SessionIn
 
 /** Forks the session in the path, within the bounds. */
 export async function forkSession(call: Call, body: OpenBody): Promise<SessionInfo> {
-  const { session, info, trustProject } = await call.reach();
+  const { session, info } = await call.reach();
   const options = await call.bounds.confine(body);
-  if (trustProject && (options.cwd ?? info.cwd) !== info.cwd) {
+  if (info.trustProject && (options.cwd ?? info.cwd) !== info.cwd) {
     throw new Refusal("forbidden", "This session trusts its project, so a fork of it cannot move to another folder.");
   }
   await isStored(call, body.id);
