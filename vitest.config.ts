@@ -27,6 +27,7 @@ export default defineConfig({
       },
       gated("agentproc"),
       gated("agents", { PATH: pathWith("integration", "integration/agents") }),
+      gated("browser"),
       gated("install"),
       gated("live"),
     ],
