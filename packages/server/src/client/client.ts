@@ -11,7 +11,7 @@ export interface Client {
   open(options?: RemoteOptions): Promise<RemoteSession>;
   /** A handle on a stored session. It starts nothing. Throws `session_not_found`. */
   session(id: string): Promise<RemoteSession>;
-  list(options?: Omit<ListOptions, "updatedBefore" | "updatedAfter">): Promise<SessionPage>;
+  list(options?: ListOptions): Promise<SessionPage>;
   config(): Promise<ServerConfig>;
 }
 

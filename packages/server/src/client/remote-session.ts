@@ -1,7 +1,7 @@
-import type { EventsOptions, SendOptions, Session, SessionOptions, Turn } from "@drover/backend";
+import type { SendOptions, Session, SessionOptions, Turn } from "@drover/backend";
 import type { ApprovalRequest, Delivery, Message, Question, SessionEvent, SessionInfo } from "@drover/core";
-import { encodeInput, encodeQuery, encodeSchema, newId, segment } from "./encode.ts";
-import { follow } from "./follow.ts";
+import { encodeInput, encodeSchema, newId, segment } from "./encode.ts";
+import { type ClientEventsOptions, follow } from "./follow.ts";
 import { remoteTurn } from "./remote-turn.ts";
 import type { Transport } from "./transport.ts";
 
@@ -9,12 +9,6 @@ import type { Transport } from "./transport.ts";
 export interface RemoteSession extends Session {
   events(options?: ClientEventsOptions): AsyncIterable<SessionEvent>;
   fork(options?: Omit<SessionOptions, "driver" | "resume">): Promise<RemoteSession>;
-}
-
-/** Which events to read. */
-export interface ClientEventsOptions extends Omit<EventsOptions, "follow"> {
-  /** `true` waits for more until the session is closed. `always` goes on after that, as it may be opened again. */
-  readonly follow?: boolean | "always";
 }
 
 /** A handle on a session that exists. Only a call whose repeat changes nothing is marked `idempotent`. */
@@ -56,8 +50,7 @@ export function remoteSession(transport: Transport, id: string): RemoteSession {
     questions: async () => (await get<{ questions: Question[] }>("/questions")).questions,
     answer: async (questionId, answer, options) => settle(`/questions/${segment(questionId)}`, { answer }, options),
     handoff: (driver) => post("/handoff", { driver }),
-    events: ({ follow: mode = false, ...options } = {}) =>
-      follow(transport, `${path}/events${encodeQuery({ follow: mode })}`, options),
+    events: (options = {}) => follow(transport, `${path}/events`, options),
     info: () => get(""),
     history: async () => (await get<{ messages: Message[] }>("/history")).messages,
     async fork({ signal, ...body } = {}) {

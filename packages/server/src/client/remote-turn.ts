@@ -26,7 +26,10 @@ export function remoteTurn<Output>(
       // The last poll gets a second to bring its answer. Without a limit, an outage would outlast the timeout.
       const signal = timeoutMs === Infinity ? undefined : AbortSignal.timeout(holdMs + 1000);
       try {
-        const { result } = await transport.call<{ result?: TurnResult }>(`${path}?waitMs=${holdMs}`, { holdMs, signal });
+        const { result } = await transport.call<{ result?: TurnResult }>(`${path}?waitMs=${holdMs}`, {
+          holdMs,
+          signal,
+        });
         if (result) return (final = withOutput(result, schema));
       } catch (error) {
         if (!signal?.aborted) throw error;
@@ -49,7 +52,7 @@ export function remoteTurn<Output>(
       if (!(timeoutMs >= 0)) throw new ClientError("invalid_options", 'wait(): "timeoutMs" must be 0 or more.');
       return final ?? poll(timeoutMs);
     },
-    [Symbol.asyncIterator]: () => follow(transport, `${path}/events`),
+    [Symbol.asyncIterator]: () => follow(transport, `${path}/events`, { follow: true }),
   };
 }
 

@@ -41,7 +41,7 @@ export class Transport {
         if (!idempotent || Date.now() >= deadline) {
           if (error instanceof ClientError) throw error;
           const doubt = body ? " The call may have taken effect." : "";
-          throw new ClientError("protocol", `No answer from ${base}: ${reasonOf(error)}.${doubt}`, { cause: error });
+          throw new ClientError("unreachable", `No answer from ${base}: ${reasonOf(error)}.${doubt}`, { cause: error });
         }
       } finally {
         line.release();
@@ -72,9 +72,7 @@ export class Transport {
 
 /** Whether the server was away, as opposed to having refused. An agent's own failure is a refusal, also as a 5xx. */
 export function isOutage(error: unknown): boolean {
-  if (!(error instanceof ClientError)) return true;
-  const { status = 0, code } = error;
-  return status >= 500 && ["protocol", "store", "unavailable"].includes(code);
+  return !(error instanceof ClientError) || error.code === "stopping" || error.code === "unreachable";
 }
 
 /** Waits up to 100 ms after the first failure, doubling up to 5 s. Chance keeps clients from returning all at once. */

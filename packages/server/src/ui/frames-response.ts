@@ -3,7 +3,10 @@ import { within } from "@drover/core";
 const heartbeatMs = 15_000;
 
 /** Sends each item as the data of one server-sent event. It takes the next only when the reader wants it. */
-export function framesResponse(frames: AsyncGenerator<object | string>, headers: Record<string, string> = {}): Response {
+export function framesResponse(
+  frames: AsyncGenerator<object | string>,
+  headers: Record<string, string> = {},
+): Response {
   const encoder = new TextEncoder();
   let pending: Promise<IteratorResult<object | string>> | undefined;
   let isCancelled = false;
@@ -25,6 +28,11 @@ export function framesResponse(frames: AsyncGenerator<object | string>, headers:
     },
   });
   return new Response(body, {
-    headers: { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no", ...headers },
+    headers: {
+      "content-type": "text/event-stream",
+      "cache-control": "no-store",
+      "x-accel-buffering": "no",
+      ...headers,
+    },
   });
 }
