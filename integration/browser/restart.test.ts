@@ -28,7 +28,7 @@ test("a task on Claude Code is started, steered, and approved after the server w
   model.on("Make it 30 seconds", capping);
 
   const { server, url } = await start("0");
-  const page = await openPage(url);
+  const page = await openPage(`${url}#token=${token}`);
   await page.getByLabel("Agent").selectOption("claude");
   await page.getByLabel("Access").selectOption("read-only");
   // The choices must outlast a refresh of the list.

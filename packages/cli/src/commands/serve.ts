@@ -39,7 +39,8 @@ export async function serveCommand(flags: ServeFlags): Promise<number> {
     );
     const server = createServer((incoming, outgoing) => void respond(incoming, outgoing));
     const port = await listen(server, flags.port);
-    process.stdout.write(`http://127.0.0.1:${port}/#token=${token}\n`);
+    // A token that the operator chose is a lasting secret, and stdout often goes to a log.
+    process.stdout.write(`http://127.0.0.1:${port}/${process.env.DROVER_TOKEN ? "" : `#token=${token}`}\n`);
 
     if (!signal.aborted) await once(signal, "abort");
     // The port is freed before the agents are waited for. Clients resume their streams from the next server.

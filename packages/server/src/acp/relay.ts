@@ -33,12 +33,9 @@ export class Relay {
   /** Deals with what is already in the log, and then follows it in the background. */
   async start(past: "replay" | "skip"): Promise<void> {
     this.#following.abort();
-    this.#following = new AbortController();
-    const signal = AbortSignal.any([this.#following.signal, this.#peer.connection.signal]);
     this.#sentSeq = (await this.#session.info()).lastSeq;
     if (past === "replay") await this.#replay(this.#sentSeq);
-    // Without the log, an approval would wait unseen for ever.
-    this.#forward({ follow: true, signal }).catch((error) => signal.aborted || this.#peer.connection.close(error));
+    this.#follow();
   }
 
   /** Runs a turn, and resolves once all its updates are on their way. A failed turn rejects. */
@@ -48,6 +45,8 @@ export class Relay {
     this.#prompts.set(id, cancelled);
     try {
       const turn = await this.#session.send(input, { id });
+      // A follower ends when the session closes, and sending has opened it again.
+      this.#follow();
       // What makes a cancel fail also ends the turn.
       onAbort(cancelled.signal, () => void turn.cancel().catch(() => {}));
       const { status, reason, error, usage, driver } = await turn.result;
@@ -73,6 +72,14 @@ export class Relay {
   async close(): Promise<void> {
     for (const prompt of this.#prompts.values()) prompt.abort();
     await this.#session.close();
+  }
+
+  #follow(): void {
+    this.#following.abort();
+    this.#following = new AbortController();
+    const signal = AbortSignal.any([this.#following.signal, this.#peer.connection.signal]);
+    // Without the log, an approval would wait unseen for ever.
+    this.#forward({ follow: true, signal }).catch((error) => signal.aborted || this.#peer.connection.close(error));
   }
 
   async #replay(lastSeq: number): Promise<void> {

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { ListOptions, SessionPage } from "@drover/backend";
 import type { SessionInfo } from "@drover/core";
 import { Refusal } from "./refusal.ts";
@@ -8,7 +9,11 @@ import type { OpenBody } from "./schemas.ts";
 export async function openSession(call: Call, body: OpenBody): Promise<SessionInfo> {
   const { host, bounds } = call;
   const options = await bounds.confine(body);
-  if (await isStored(call, body.id)) return (await host.open(options)).info();
+  const { id = randomUUID() } = body;
+  // Only what must agree is passed on, so that a request cannot replace the limits or instructions that are stored.
+  if (await isStored(call, id)) {
+    return (await host.open({ id, driver: options.driver, cwd: options.cwd, access: options.access })).info();
+  }
 
   const { drivers, roots } = bounds;
   if (body.driver === undefined && drivers.length > 1) {
@@ -16,7 +21,7 @@ export async function openSession(call: Call, body: OpenBody): Promise<SessionIn
   }
   // Spelled out, so that nothing is inherited from a session that has taken the id since the look above.
   const { driver = drivers[0], cwd = roots[0], access = "read-only" } = options;
-  return (await host.open({ ...options, driver, cwd, access })).info();
+  return (await host.open({ ...options, id, driver, cwd, access })).info();
 }
 
 /** Forks the session in the path, within the bounds. */
@@ -26,8 +31,8 @@ export async function forkSession(call: Call, body: OpenBody): Promise<SessionIn
   if (info.trustProject && (options.cwd ?? info.cwd) !== info.cwd) {
     throw new Refusal("forbidden", "This session trusts its project, so a fork of it cannot move to another folder.");
   }
-  await isStored(call, body.id);
-  return (await session.fork(options)).info();
+  const { id = randomUUID() } = body;
+  return (await session.fork((await isStored(call, id)) ? { id } : { ...options, id })).info();
 }
 
 /** One page of the sessions that the caller may read. */
@@ -48,9 +53,9 @@ export async function listSessions({ host, bounds, may }: Call, query: ListOptio
 }
 
 /** Whether the id in a body names a stored session. It refuses an id that the caller may not open. */
-async function isStored({ bounds, may }: Call, id: string | undefined): Promise<boolean> {
-  if (id === undefined) return false;
-  const found = (await may("open", id)) ? await bounds.find(id) : "beyond";
+async function isStored({ bounds, may }: Call, id: string): Promise<boolean> {
+  if (!(await may("open", id))) throw new Refusal("forbidden", `You may not open a session with the id "${id}".`);
+  const found = await bounds.find(id);
   if (found === "beyond") throw new Refusal("forbidden", `The id "${id}" is not available. Use another.`);
   return found !== "missing";
 }

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { onAbort, type SessionEvent, within } from "@drover/core";
+import { onAbort, type SessionEvent, toFailure, within } from "@drover/core";
 
 /** Gives events until `signal` aborts, and then returns whether the stream is over for good. */
 export type EventSource = (signal: AbortSignal) => AsyncGenerator<SessionEvent, boolean>;
@@ -60,6 +60,11 @@ async function* batches(
       if (batch) yield batch;
       if (next) return;
     }
+  } catch (error) {
+    // Otherwise the client would take it for a lost connection, and come back without end.
+    const { code } = toFailure(error, "store");
+    if (!left.signal.aborted)
+      yield `event: error\ndata: ${JSON.stringify({ error: { code, message: "The session's log cannot be read." } })}\n\n`;
   } finally {
     unlisten();
     left.abort();
