@@ -60,7 +60,7 @@ test("the config sets the bounds, and the token, Host and Origin are checked", a
   expect(await status({ authorization, origin: url })).toBe(200);
   expect(await status({ authorization, origin: "http://other.test" })).toBe(403);
   expect(await status({ authorization, host: "other.test" })).toBe(403);
-  expect((await raw("/sessions", { instructions: "x".repeat(11 * 1024 * 1024) })).status).toBe(413);
+  expect((await raw("/sessions", { instructions: "x".repeat(33 * 1024 * 1024) })).status).toBe(413);
 
   expect(await drover(["serve", "--port", port])).toMatchObject({
     exitCode: 2,

@@ -16,6 +16,8 @@ export function encodeSchema(schema: z.ZodType): JsonSchema {
     const { $schema: _, ...json } = schema.toJSONSchema({
       io: "input",
       override({ jsonSchema: node }) {
+        // The server takes no patterns. They are checked here, when the result is read.
+        delete node.pattern;
         if (node.type === "object" && node.properties) node.additionalProperties ??= false;
       },
     });

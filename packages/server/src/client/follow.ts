@@ -1,6 +1,6 @@
 import type { EventsOptions } from "@drover/backend";
 import type { SessionEvent } from "@drover/core";
-import { strange } from "./client-error.ts";
+import { refusal, strange } from "./client-error.ts";
 import { encodeQuery } from "./encode.ts";
 import { Line } from "./line.ts";
 import { frameParser } from "./sse.ts";
@@ -31,6 +31,7 @@ export async function* follow(
       for await (const piece of line.read(response)) {
         for (const frame of parse(piece)) {
           if (frame.event === "end" || signal?.aborted) return;
+          if (frame.event === "error") throw refusal(response.status, frame.data);
           if (frame.event !== "") continue;
           const event: SessionEvent = parseJson(frame.data, response.status);
           if (event.seq <= after) continue;

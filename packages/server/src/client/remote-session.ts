@@ -30,6 +30,8 @@ export function remoteSession(transport: Transport, id: string): RemoteSession {
   return {
     id,
     async send(input, { id: turnId = newId(), output, signal, ...plain } = {}) {
+      // Once it is posted, the agent could act before a cancel arrives.
+      signal?.throwIfAborted();
       const turn = remoteTurn(transport, id, turnId, output);
       const body = { ...plain, id: turnId, input: encodeInput(input), outputSchema: output && encodeSchema(output) };
       await transport.call(`${path}/turns`, { body, idempotent: true });
