@@ -5,6 +5,8 @@ packages:
   - integration
 
 catalog:
+  "@types/pg": ^8.15.0
+  "pg": ^8.16.0
   ai: ^6.0.0
   "@hono/node-server": ^1.19.9
   "playwright-core": ^1.66.1

@@ -38,7 +38,7 @@ export { type Deferred, deferred, onAbort, startTimer, within } from "./timing.t
 export { addUsage, type Prices, type Usage, usageSince } from "./usage.ts";
 export { callback, parseOptions } from "./validate.ts";
 export type { SessionInfo } from "./session-info.ts";
-export type { Asked, Checkpoint, Keep, Lease, SessionQuery, Store, StoreConnection, TurnSpan } from "./store.ts";
+export type { Asked, Checkpoint, Keep, Lease, RecordPiece, SessionQuery, Store, StoreConnection, TurnSpan } from "./store.ts";
 export { describeRecipe, type InstallOptions, type InstallRecipe, type Problem, type Readiness } from "./readiness.ts";
 export type { Diff } from "./diff.ts";
 export type { Answer, Question } from "./questions.ts";

@@ -32,6 +32,8 @@ export interface StoreConnection {
    * older events were dropped, it starts at the oldest that is left.
    */
   read(sessionId: string, after: number): Promise<readonly SessionEvent[]>;
+  /** The saved copy of the agent's own record: by file, and within a file by offset, with no overlap. */
+  readRecord(sessionId: string): Promise<readonly RecordPiece[]>;
   /** Where a turn lies in the log, found without reading the log. */
   findTurn(sessionId: string, turnId: string): Promise<TurnSpan | undefined>;
   /** The `info` of checkpoints, by `updatedAt` and then `id`, both descending. It must not read every session. */
@@ -57,6 +59,11 @@ export interface Lease {
    * what `findTurn` knows.
    */
   trim(keep: Keep): Promise<number>;
+  /**
+   * Adds to the saved copy of the agent's own record, all or nothing. A piece replaces the saved pieces of its file from
+   * its offset on; the offset is 0, or where a saved piece ends. One with no data at 0 removes the file. A trim keeps it.
+   */
+  saveRecord(pieces: readonly RecordPiece[]): Promise<void>;
   /** Removes all of the session. */
   delete(): Promise<void>;
   /** Resolves if ownership is lost without a `release`, as when the connection to a database breaks. */
@@ -100,4 +107,12 @@ export interface Keep {
   readonly since?: string;
   /** It and all later ones come to no more than this, as JSON. */
   readonly bytes?: number;
+}
+
+/** Some bytes of one of the files in which an agent keeps a conversation. */
+export interface RecordPiece {
+  /** The driver's own name for the file. */
+  readonly file: string;
+  readonly offset: number;
+  readonly data: Uint8Array;
 }
