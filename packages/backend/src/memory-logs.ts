@@ -1,4 +1,4 @@
-import type { Checkpoint, Keep, SessionEvent, SessionInfo, SessionQuery, TurnSpan } from "@drover/core";
+import type { Checkpoint, Keep, RecordPiece, SessionEvent, SessionInfo, SessionQuery, TurnSpan } from "@drover/core";
 
 /** The events of one append. Kept as JSON, so that its size is known and no reader can change it. */
 interface Batch {
@@ -25,6 +25,8 @@ export class MemoryLogs {
   readonly #logs = new Map<string, Log>();
   /** Oldest first. */
   readonly #batches = new Set<Batch>();
+  /** By session, and then by file. */
+  readonly #records = new Map<string, Map<string, RecordPiece[]>>();
   #bytes = 0;
 
   checkpoint(sessionId: string): Checkpoint | undefined {
@@ -46,6 +48,20 @@ export class MemoryLogs {
       bytes += batches[first]!.json.length;
     }
     return page.flat().filter(({ seq }) => seq > after);
+  }
+
+  readRecord(sessionId: string): RecordPiece[] {
+    const files = this.#records.get(sessionId);
+    return structuredClone([...(files?.keys() ?? [])].toSorted().flatMap((file) => files!.get(file)!));
+  }
+
+  saveRecord(sessionId: string, pieces: readonly RecordPiece[]): void {
+    const files = this.#records.get(sessionId) ?? new Map<string, RecordPiece[]>();
+    this.#records.set(sessionId, files);
+    for (const { file, offset, data } of pieces) {
+      const kept = files.get(file)?.filter((piece) => piece.offset < offset) ?? [];
+      files.set(file, data.length > 0 ? [...kept, { file, offset, data: Uint8Array.from(data) }] : kept);
+    }
   }
 
   findTurn(sessionId: string, turnId: string): TurnSpan | undefined {
@@ -96,6 +112,7 @@ export class MemoryLogs {
   delete(sessionId: string): void {
     for (const batch of this.#logs.get(sessionId)?.batches ?? []) this.#forget(batch);
     this.#logs.delete(sessionId);
+    this.#records.delete(sessionId);
   }
 
   /** Drops the oldest events, and the longest unused sessions that have no owner, until it is within its bounds. */

@@ -52,6 +52,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
           for (const wake of watchers.get(sessionId) ?? []) wake();
         }),
       trim: (keep) => fenced(() => logs.trim(sessionId, keep)),
+      saveRecord: (pieces) => fenced(() => logs.saveRecord(sessionId, pieces)),
       delete: () => fenced(() => logs.delete(sessionId)),
       lost: deferred<Failure>().promise,
       async release() {
@@ -77,6 +78,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       },
       checkpoint: async (sessionId) => logs.checkpoint(sessionId),
       read: async (sessionId, after) => logs.read(sessionId, after),
+      readRecord: async (sessionId) => logs.readRecord(sessionId),
       findTurn: async (sessionId, turnId) => logs.findTurn(sessionId, turnId),
       list: async (query) => logs.list(query),
       watch(sessionId, wake) {

@@ -5,6 +5,7 @@ import { findTurn, readEvents } from "./log.ts";
 import { openFile } from "./open-file.ts";
 import { Owner } from "./owner.ts";
 import { Poll } from "./poll.ts";
+import { readRecord } from "./record.ts";
 import { Watchers } from "./watchers.ts";
 
 /** Opens the store at an absolute path. */
@@ -29,6 +30,7 @@ export async function connect(path: string): Promise<StoreConnection> {
     ask: (sessionId, command) => asker.ask(sessionId, command),
     checkpoint: (sessionId) => db.read(() => readCheckpoint(db, sessionId)),
     read: (sessionId, after) => db.read(() => readEvents(db, sessionId, after)),
+    readRecord: (sessionId) => db.read(() => readRecord(db, sessionId)),
     findTurn: (sessionId, turnId) => db.read(() => findTurn(db, sessionId, turnId)),
     list: (query) => db.read(() => listSessions(db, query)),
     watch: (sessionId, wake) => watchers.add(sessionId, wake),

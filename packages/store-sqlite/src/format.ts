@@ -32,6 +32,9 @@ export const schema = `
     PRIMARY KEY (session, turn)
   ) WITHOUT ROWID;
 
+  CREATE TABLE store.records (session TEXT NOT NULL, file TEXT NOT NULL, start INTEGER NOT NULL, data BLOB NOT NULL);
+  CREATE UNIQUE INDEX store.records_in_order ON records (session, file, start);
+
   CREATE TABLE store.owners (session TEXT PRIMARY KEY, token TEXT NOT NULL) WITHOUT ROWID;
 
   CREATE TABLE store.commands (

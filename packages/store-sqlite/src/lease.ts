@@ -5,6 +5,7 @@ import {
   type Failure,
   type Keep,
   type Lease,
+  type RecordPiece,
   type SessionEvent,
 } from "@drover/core";
 import { writeCheckpoint } from "./checkpoints.ts";
@@ -12,6 +13,7 @@ import type { Database } from "./database.ts";
 import { key } from "./format.ts";
 import { type Lock, ownerToken } from "./locks.ts";
 import { writeEvents } from "./log.ts";
+import { writeRecord } from "./record.ts";
 import { deleteSession, type FencedWrite, trim } from "./removal.ts";
 
 /** What a lease needs from its connection. */
@@ -51,6 +53,10 @@ export class SqliteLease implements Lease {
 
   trim(keep: Keep): Promise<number> {
     return trim(this.#parts.db, this.#write, this.#parts.sessionId, keep);
+  }
+
+  saveRecord(pieces: readonly RecordPiece[]): Promise<void> {
+    return this.#write(() => writeRecord(this.#parts.db, this.#parts.sessionId, pieces));
   }
 
   async delete(): Promise<void> {

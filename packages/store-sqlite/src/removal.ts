@@ -31,7 +31,7 @@ export async function trim(db: Database, write: FencedWrite, sessionId: string, 
 export async function deleteSession(db: Database, write: FencedWrite, sessionId: string): Promise<void> {
   await trim(db, write, sessionId, { bytes: 0 });
   await write(() => {
-    for (const table of ["appends", "turns", "sessions"])
+    for (const table of ["appends", "turns", "records", "sessions"])
       db.run(`DELETE FROM ${table} WHERE session = ?`, key(sessionId));
   });
 }

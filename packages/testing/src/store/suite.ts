@@ -4,6 +4,7 @@ import { listCases } from "./listing.ts";
 import { logCases } from "./log.ts";
 import { ownershipCases } from "./ownership.ts";
 import { processCases } from "./processes.ts";
+import { recordCases } from "./record.ts";
 import { loadStore, type SharedStore } from "./remote.ts";
 import { removalCases } from "./removal.ts";
 import { withRig } from "./rig.ts";
@@ -25,7 +26,7 @@ export interface StoreCase {
 /** The cases that every store must pass. */
 export function storeConformance(target: StoreTarget): { readonly cases: readonly StoreCase[] } {
   const create = "create" in target ? target.create : async () => loadStore(await target.createShared());
-  const common = { ...logCases, ...listCases, ...removalCases, ...ownershipCases, ...commandCases };
+  const common = { ...logCases, ...listCases, ...removalCases, ...recordCases, ...ownershipCases, ...commandCases };
   const cases = Object.entries(common).map(([name, check]) => ({
     name,
     run: async () => withRig(await create(), check),
