@@ -14,7 +14,7 @@ export {
   type TurnResult,
   type Usage,
 } from "@drover/core";
-export type { AnswerHandler, ApproveHandler, HandlerContext, HostOptions } from "./api/host-options.ts";
+export type { AnswerHandler, ApproveHandler, HandlerContext, HostOptions, PrepareContext } from "./api/host-options.ts";
 export { createHost, type Host } from "./api/host.ts";
 export type { SessionOptions } from "./api/open-options.ts";
 export type { SendOptions, Session } from "./api/session.ts";

@@ -21,11 +21,26 @@ export interface Driver {
   fork?(options: OpenOptions & { readonly resume: string }): Promise<Connection>;
   /** What the agent reports of every turn, so that a budget can be held to it. Without this method: nothing. */
   meters?(): readonly ("tokens" | "cost")[];
+  /**
+   * Where the agent keeps a conversation, so that a host can move it to another machine. A turn must be in those files
+   * by the time of its outcome.
+   */
+  record?(agentSessionId: string, cwd: string): AgentRecord;
   /** Whether the agent can run here. It sends no prompt, and reports a missing agent where `open` would reject. */
   check?(): Promise<Readiness>;
   /** Installs the agent, and gives the recipe. Rejects with `not_installed` if it fails, or has to be done by hand. */
   install?(options?: InstallOptions): Promise<InstallRecipe>;
 }
+
+/** The files that hold one conversation. They consist of lines, grow at the end, and hold none of the agent's logins. */
+export interface AgentRecord {
+  /** An absolute path. Nothing outside it is read or written. */
+  readonly folder: string;
+  readonly files: readonly PathPattern[];
+}
+
+/** Matches paths within a folder. It has one entry for each level: a name, or a test of one. */
+export type PathPattern = readonly (string | ((name: string) => boolean))[];
 
 /** A driver for a program on this machine, which can always check and install it. */
 export type ProgramDriver = Driver & Required<Pick<Driver, "check" | "install">>;

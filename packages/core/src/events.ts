@@ -19,6 +19,8 @@ export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
   /** For how many milliseconds the agent's process stays up while idle. */
   readonly keepAliveMs: number;
   readonly exclusive: boolean;
+  /** Whether the agent's own record is kept in the store too. */
+  readonly portable?: boolean;
   /** The names of the host's tools that the agent gets. */
   readonly tools?: readonly string[];
   readonly fallback?: readonly string[];

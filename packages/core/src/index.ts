@@ -9,10 +9,12 @@ export {
   programOptionsSchema,
 } from "./driver-options.ts";
 export type {
+  AgentRecord,
   Connection,
   Driver,
   Listener,
   OpenOptions,
+  PathPattern,
   ProgramDriver,
   SessionListener,
   TurnContext,
@@ -38,7 +40,17 @@ export { type Deferred, deferred, onAbort, startTimer, within } from "./timing.t
 export { addUsage, type Prices, type Usage, usageSince } from "./usage.ts";
 export { callback, parseOptions } from "./validate.ts";
 export type { SessionInfo } from "./session-info.ts";
-export type { Asked, Checkpoint, Keep, Lease, RecordPiece, SessionQuery, Store, StoreConnection, TurnSpan } from "./store.ts";
+export type {
+  Asked,
+  Checkpoint,
+  Keep,
+  Lease,
+  RecordPiece,
+  SessionQuery,
+  Store,
+  StoreConnection,
+  TurnSpan,
+} from "./store.ts";
 export { describeRecipe, type InstallOptions, type InstallRecipe, type Problem, type Readiness } from "./readiness.ts";
 export type { Diff } from "./diff.ts";
 export type { Answer, Question } from "./questions.ts";

@@ -2,8 +2,11 @@ import { DroverError, parseOptions, prepareOpen, type ProgramDriver } from "@dro
 import { installProgram } from "@drover/process";
 import { check } from "./check.ts";
 import { connect } from "./connection.ts";
+import { environmentFor } from "./environment.ts";
 import { type ClaudeOptions, optionsSchema } from "./options.ts";
 import { recipe } from "./program.ts";
+import { locateRecord } from "./record.ts";
+import { configDirOf } from "./user-settings.ts";
 
 /** A driver for the Claude Code that the user has installed. Throws `invalid_options` for a bad option. */
 export function claude(options: ClaudeOptions = {}): ProgramDriver {
@@ -17,6 +20,7 @@ export function claude(options: ClaudeOptions = {}): ProgramDriver {
       throw new DroverError("invalid_options", 'claude.fork(): "resume" must name the conversation to copy.');
     },
     meters: () => ["tokens", "cost"],
+    record: (sessionId, cwd) => locateRecord(configDirOf(environmentFor(checked), cwd), sessionId.toLowerCase()),
     check: () => check(checked),
     install: (given) => installProgram(recipe, checked, given),
   };

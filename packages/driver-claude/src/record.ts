@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { DroverError, type Message } from "@drover/core";
+import { type AgentRecord, DroverError, type Message } from "@drover/core";
 import { splitLines } from "@drover/process";
 import { z } from "zod";
 import { contentText } from "./wire.ts";
@@ -25,6 +25,17 @@ export async function readHistory(place: RecordPlace): Promise<Message[]> {
 export async function hasRecord(place: RecordPlace): Promise<boolean> {
   const path = await findRecord(place, await folderFor(place.cwd));
   return path !== undefined && (await readMessages(path).catch(() => [])).length > 0;
+}
+
+/** The transcripts of a session and its subagents, under whichever workspace it began in. */
+export function locateRecord(configDir: string, sessionId: string): AgentRecord {
+  return {
+    folder: join(configDir, "projects"),
+    files: [
+      [() => true, `${sessionId}.jsonl`],
+      [() => true, sessionId, "subagents", (name) => name.endsWith(".jsonl")],
+    ],
+  };
 }
 
 /** How the name of a workspace's folder of records starts. Claude Code ends a longer one with a hash. */

@@ -4,6 +4,7 @@ import { check } from "./check.ts";
 import { connect } from "./connection.ts";
 import { recipe } from "./launch.ts";
 import { type CodexOptions, optionsSchema } from "./options.ts";
+import { locateRecord } from "./record.ts";
 import { checkSandboxOnce } from "./sandbox.ts";
 
 /** A driver for the installed Codex. Each session gets a `codex app-server` of its own. */
@@ -19,6 +20,7 @@ export function codex(options: CodexOptions = {}): ProgramDriver {
       throw new DroverError("invalid_options", 'codex.fork(): "resume" must name the conversation to copy.');
     },
     meters: () => ["tokens"],
+    record: (threadId, cwd) => locateRecord(checked, threadId, cwd),
     check: () => check(checked),
     install: (given) => installProgram(recipe, checked, given),
   };

@@ -27,6 +27,8 @@ export interface HostOptions {
   readonly approve?: ApproveHandler;
   /** Answers the agent's questions. Without it, or if it throws, they are declined. */
   readonly answer?: AnswerHandler;
+  /** Provides a session's workspace on this machine. It is called before each start of the agent. */
+  readonly prepare?: (context: PrepareContext) => void | Promise<void>;
   /** Functions that agents can call. A session names the ones that it gets. */
   readonly tools?: Readonly<Record<string, Tool>>;
   /** Carries `tools` to agents that take them only over MCP: `mcpBridge()` from `@drover/mcp`. */
@@ -65,6 +67,15 @@ export interface HandlerContext {
   readonly signal: AbortSignal;
 }
 
+/** Tells `prepare` which workspace to provide. */
+export interface PrepareContext {
+  readonly sessionId: string;
+  /** It may not exist yet. */
+  readonly cwd: string;
+  /** Aborts when the start is called off. The hook must then settle soon, since the session waits for it. */
+  readonly signal: AbortSignal;
+}
+
 /** `HostOptions`, checked and with defaults. */
 export type HostConfig = CheckedOptions & { readonly sessionOf: (id: string) => Session };
 type CheckedOptions = HostOptions & Required<Pick<HostOptions, "maxInputBytes" | "tools">>;
@@ -84,6 +95,7 @@ export const hostOptionsSchema = z.strictObject({
   approve: callback<ApproveHandler>().optional(),
   onEvent: callback<HostOptions["onEvent"]>().optional(),
   answer: callback<AnswerHandler>().optional(),
+  prepare: callback<HostOptions["prepare"]>().optional(),
   tools: toolsSchema.default({}),
   toolBridge: z.custom<ToolBridge>(has("serve"), "expected mcpBridge()").optional(),
   logger: z.custom<Logger>(has("info"), "expected an object with info()").optional(),

@@ -35,6 +35,8 @@ export interface SessionOptions extends Partial<AgentSettings> {
   readonly prices?: Readonly<Record<string, Prices>>;
   /** Keeps other exclusive sessions on this machine out of `cwd` while the agent is up. Default: false. */
   readonly exclusive?: boolean;
+  /** Keeps the agent's own record in the store, so that another machine can resume it. Default: false. */
+  readonly portable?: boolean;
   /** Gives up opening, which then throws the signal's reason. It has no effect afterwards. */
   readonly signal?: AbortSignal;
 }
@@ -65,6 +67,7 @@ export const sessionOptionsSchema = agentSettingsSchema.extend({
     )
     .optional(),
   exclusive: z.boolean().default(false),
+  portable: z.boolean().optional(),
   signal: z.instanceof(AbortSignal).optional(),
   keepAlive: z.union([z.boolean(), z.number().nonnegative()], "expected true, false or milliseconds").default(true),
 });
@@ -73,11 +76,13 @@ export const sessionOptionsSchema = agentSettingsSchema.extend({
  * The settings that checked options ask for, on top of those that are stored.
  *
  * @param given - What the caller wrote, which tells a default from a choice.
+ * @param provide - Runs before the folders are checked. With `elsewhere`, the stored ones need not be on this machine.
  */
 export async function settingsFrom(
   checked: z.output<typeof sessionOptionsSchema> & { driver: string },
   given: SessionOptions,
   stored?: SessionSettings,
+  provide?: "elsewhere" | ((cwd: string) => Promise<void>),
 ): Promise<SessionSettings> {
   const { id: _id, resume: _resume, signal: _signal, keepAlive, mcpServers, ...plain } = checked;
   const asked = {
@@ -89,8 +94,12 @@ export async function settingsFrom(
   const chosen = Object.entries(asked).filter(([name]) => choices[name] !== undefined);
   const settings: SessionSettings = { ...(stored ?? asked), ...Object.fromEntries(chosen) };
 
-  const cwd = await realDirectory(settings.cwd, "cwd");
-  const extraDirs = await Promise.all(settings.extraDirs.map((path) => realDirectory(path, "extraDirs")));
+  if (provide !== "elsewhere") await provide?.(settings.cwd);
+  const known = provide === "elsewhere" && stored ? [stored.cwd, ...stored.extraDirs] : [];
+  const real = async (path: string, option: string): Promise<string> =>
+    known.includes(path) ? path : realDirectory(path, option);
+  const cwd = await real(settings.cwd, "cwd");
+  const extraDirs = await Promise.all(settings.extraDirs.map((path) => real(path, "extraDirs")));
   // Through JSON, so that it compares equal to what the store gives back.
   return JSON.parse(JSON.stringify({ ...settings, cwd, extraDirs }));
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { deferred, DroverError, onAbort, parseOptions, type SessionSettings } from "@drover/core";
+import { prepareWorkspace } from "../features/prepare.ts";
 import { driverOf, type SessionState, unborn } from "../machine/state.ts";
 import { driverNamed, planLaunch, tryFallbacks, type Unstored } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
@@ -25,10 +26,14 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
 
   for (const name of Object.keys(checked.prices ?? {})) driverNamed(config.drivers, name);
 
-  const settingsOver = async (state?: SessionState): Promise<SessionSettings> => {
+  let prepared: Promise<void> | undefined;
+  const provide = (cwd: string): Promise<void> => (prepared ??= prepareWorkspace(config, id, cwd, signal));
+  const settingsOver = async (state?: SessionState, isInUse = false): Promise<SessionSettings> => {
     const base = state?.seq ? state.settings : origin.settings;
     const driver = checked.driver ?? base?.driver ?? onlyDriver(config.drivers);
-    const settings = await settingsFrom({ ...checked, driver }, given, base);
+    // A request that names another folder than the stored one must not have it provided.
+    const workspace = state?.seq ? () => provide(state.settings.cwd) : provide;
+    const settings = await settingsFrom({ ...checked, driver }, given, base, isInUse ? "elsewhere" : workspace);
     if (state?.seq) refuseConflict(state, { ...settings, forkedFrom: origin.settings?.forkedFrom }, resume);
     return settings;
   };
@@ -39,7 +44,7 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
   const here = async (runner: Runner): Promise<true> => {
     signal?.throwIfAborted();
     isHere = true;
-    const settings = await settingsOver(runner.state);
+    const settings = await settingsOver(runner.state, runner.isAtWork);
     const before = runner.state;
     const inherited = runner.unstored ?? origin.unstored;
     const unstored = given.mcpServers ? { ...inherited, mcpServers: checked.mcpServers } : inherited;
@@ -50,7 +55,10 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
     }
     if (changed) await runner.link.release();
     const adopted = before.seq === 0 && resume !== undefined && { agent: { id: resume, resumable: true } };
-    const session = runner.launchable({ ...before, settings, ...adopted }, unstored);
+    const session = {
+      ...runner.launchable({ ...before, settings, ...adopted }, unstored),
+      isPrepared: prepared !== undefined,
+    };
     planLaunch(config, session);
     if (changed || before.seq === 0) await tryFallbacks(config, session, signal);
     await runner.open(session, signal);
@@ -67,7 +75,7 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
 
   // Another host has the agent up, and takes this handle's commands.
   const theirs = await reader.state(id);
-  if (!isDeepStrictEqual(await settingsOver(theirs), theirs.settings)) throw busy();
+  if (!isDeepStrictEqual(await settingsOver(theirs, true), theirs.settings)) throw busy();
   if (given.mcpServers) ownership.unstored.set(id, { mcpServers: checked.mcpServers });
   return id;
 }
@@ -76,6 +84,9 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
 export async function forkSession(host: HostParts, sessionId: string, given: SessionOptions): Promise<string> {
   const state = await host.reader.current(sessionId);
   const { agent, seq, phase, handedTo } = state;
+  if (state.settings.portable || given.portable) {
+    throw new DroverError("unsupported", "A portable session cannot be forked, and a fork cannot be portable.");
+  }
   const isOwn = driverOf(state) === state.settings.driver;
   const settings = isOwn
     ? state.settings
@@ -112,6 +123,7 @@ function refuseConflict(stored: SessionState, asked: SessionSettings, resume?: s
     ["driver", stored.settings.driver, asked.driver],
     ["cwd", stored.settings.cwd, asked.cwd],
     ["access", stored.settings.access, asked.access],
+    ["portable setting", String(stored.settings.portable ?? false), String(asked.portable ?? false)],
     ["agent session", stored.agent?.id, resume ?? stored.agent?.id],
     ["original", original, asked.forkedFrom?.sessionId ?? original],
   ];

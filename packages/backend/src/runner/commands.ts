@@ -65,8 +65,10 @@ export const commands = {
     runner.submit({ type: "close", by: "session" }).then(() => null),
 
   async history(runner: Runner, _nothing: object): Promise<{ later: Promise<readonly Message[]> }> {
+    // Codex answers from an index on each machine, which keeps turns that a restored record does not have.
     const read = async (): Promise<readonly Message[]> =>
-      (await runner.link.connect()).history?.() ?? readMessages(runner.store, runner.state.id);
+      (runner.state.settings.portable ? undefined : (await runner.link.connect()).history?.()) ??
+      readMessages(runner.store, runner.state.id);
     return { later: runner.tenure.hold(read()) };
   },
 

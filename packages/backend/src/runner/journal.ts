@@ -1,4 +1,4 @@
-import { DroverError, type Failure, type Keep, type Lease, type SessionEvent, toFailure } from "@drover/core";
+import { DroverError, type Failure, type Lease, type SessionEvent, toFailure } from "@drover/core";
 import { describe, type SessionState } from "../machine/state.ts";
 
 /** Reopening reads the events after the last checkpoint, so there are never many more than this. */
@@ -48,12 +48,12 @@ export class Journal {
     if (!(await this.#stored)) throw DroverError.from(this.#failure!);
   }
 
-  /** Drops old events, between two batches. */
-  trim(keep: Keep): Promise<number> {
+  /** Makes another kind of write, between two batches. Its failure does not stop the journal. */
+  between<Value>(write: (lease: Lease) => Promise<Value>): Promise<Value> {
     const before = this.#stored;
-    const trimmed = before.then(() => this.#lease.trim(keep));
-    this.#stored = Promise.allSettled([trimmed]).then(() => before);
-    return trimmed;
+    const written = before.then(() => write(this.#lease));
+    this.#stored = Promise.allSettled([written]).then(() => before);
+    return written;
   }
 
   /** Gives the session up. A lease that cannot be handed back lapses with the store's connection. */

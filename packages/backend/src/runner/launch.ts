@@ -12,6 +12,8 @@ import { sweep, takeMachineLock } from "@drover/process";
 import type { HostConfig } from "../api/host-options.ts";
 import { bindTools, requireTools, type ToolCaller } from "../features/host-tools.ts";
 import { requireMeters } from "../features/meters.ts";
+import { type RecordCarrier, requirePortable } from "../features/portable.ts";
+import { prepareWorkspace } from "../features/prepare.ts";
 import { driverOf, type SessionState } from "../machine/state.ts";
 
 /** The options of `open` that stay in memory, because they may hold credentials. */
@@ -37,6 +39,9 @@ export interface Launchable {
   /** Marks its processes. */
   readonly owner: string;
   readonly caller: ToolCaller;
+  readonly carrier?: RecordCarrier;
+  /** Set if the `prepare` hook has already run for this start. */
+  readonly isPrepared?: boolean;
 }
 
 /**
@@ -53,8 +58,10 @@ export function planLaunch(config: HostConfig, session: Launchable, limits?: Lim
   const { mcpServers = {}, driver = driverNamed(config.drivers, name) } = session.unstored ?? {};
   requireTools(config, state);
   requireMeters(name, driver, settings, limits);
+  requirePortable(name, driver, settings);
   for (const other of fallback.length > 0 ? [settings.driver, ...fallback] : []) {
     requireMeters(other, driverNamed(config.drivers, other), settings, limits);
+    requirePortable(other, driverNamed(config.drivers, other), settings);
   }
   const missing = settings.mcpServers.filter((server) => !Object.hasOwn(mcpServers, server));
   if (missing.length > 0) {
@@ -84,6 +91,11 @@ export function planLaunch(config: HostConfig, session: Launchable, limits?: Lim
       failFast: fallback.length > 0,
       ...more,
     };
+    if ((await session.carrier?.restore(state, driver)) === "lost") {
+      const message = "The agent's record was never saved, and is not on this machine. The conversation starts again.";
+      more.listener?.emit?.({ type: "notice", level: "warning", message });
+      return driver.open(options);
+    }
     if (agent?.resumable) return driver.open({ ...options, resume: agent.id });
     // An agent can write its record as it is being stopped, when no host is left to hear of it. So ask.
     if (agent?.wasPrompted) {
@@ -104,6 +116,7 @@ export function planLaunch(config: HostConfig, session: Launchable, limits?: Lim
     try {
       const workspace = settings.exclusive ? [`workspace:${cwd}`] : [];
       if (workspace[0]) unlock = await holdWorkspace(workspace[0], cwd);
+      if (!session.isPrepared) await prepareWorkspace(config, id, cwd, more.signal);
       return { connection: await start({ ...more, tools, owner: [owner, ...workspace] }), cleanUp };
     } catch (error) {
       await cleanUp();
@@ -118,7 +131,9 @@ export async function tryFallbacks(config: HostConfig, session: Launchable, sign
   for (const handedTo of state.settings.fallback ?? []) {
     const trial = { ...state, handedTo, agent: undefined, settings: { ...state.settings, exclusive: false } };
     try {
-      const { connection, cleanUp } = await planLaunch(config, { ...session, state: trial })({ signal });
+      const { connection, cleanUp } = await planLaunch(config, { ...session, state: trial, carrier: undefined })({
+        signal,
+      });
       await connection.close().finally(cleanUp);
     } catch (error) {
       signal?.throwIfAborted();

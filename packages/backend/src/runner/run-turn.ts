@@ -9,10 +9,12 @@ import {
   type TurnOptions,
 } from "@drover/core";
 import type { z } from "zod";
+import type { HostConfig } from "../api/host-options.ts";
 import { changesSince, takeBaseline } from "../diff/index.ts";
 import type { Attempt } from "../features/attempt.ts";
 import { briefed } from "../features/briefing.ts";
 import { type Relay, withFailover } from "../features/failover.ts";
+import type { RecordCarrier } from "../features/portable.ts";
 import { withOutput } from "../features/typed-output.ts";
 import type { AgentLink } from "./agent-link.ts";
 import type { ApprovalDesk } from "./approval-desk.ts";
@@ -39,12 +41,14 @@ export interface TurnServices {
   readonly link: AgentLink;
   readonly desk: ApprovalDesk;
   readonly store: StoreConnection;
+  readonly config: HostConfig;
+  readonly carrier: RecordCarrier;
   readonly handOver: Relay["handOver"];
 }
 
 /** Runs one turn on the agent, under its time limits, and notes what it changed. It never rejects. */
 export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ outcome: Outcome; diff?: Diff }> {
-  const { session, link, desk } = services;
+  const { session, link, desk, config, carrier } = services;
   const { turnId, input, cancel, steering, options } = job;
   const { limits, keepAliveMs, cwd } = session.state().settings;
   const clock = (job.clock = new TurnClock([limits, options.limits], (error) => {
@@ -66,6 +70,8 @@ export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ o
   let outcome: Outcome;
   try {
     if (options.diff && baseline === undefined) {
+      // The workspace may not be here until the agent starts.
+      if (config.prepare) await clock.pausedFor(link.ready(cancel.signal));
       baseline = await clock.pausedFor(takeBaseline(cwd));
       session.dispatch({ type: "baseline", turnId, baseline });
     }
@@ -76,6 +82,10 @@ export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ o
   clock.stop();
   await steering.close();
   if (keepAliveMs === 0) await link.release();
+  await carrier.save(session.state(), outcome.status === "completed").catch((error: unknown) => {
+    const message = `This turn could not be saved, so the agent would not recall it on another machine: ${messageOf(error)}`;
+    context.emit({ type: "notice", level: "warning", message });
+  });
 
   const complain = (error: unknown): undefined => {
     context.emit({ type: "notice", level: "warning", message: `The diff could not be taken: ${messageOf(error)}` });

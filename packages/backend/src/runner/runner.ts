@@ -10,6 +10,7 @@ import {
 } from "@drover/core";
 import type { HostConfig } from "../api/host-options.ts";
 import { keepFor } from "../api/retention.ts";
+import { RecordCarrier } from "../features/portable.ts";
 import type { SessionState } from "../machine/state.ts";
 import type { Effect, Machine } from "../machine/step.ts";
 import { type Stimulus, transition } from "../machine/transition.ts";
@@ -46,6 +47,10 @@ export class Runner {
   readonly #controls: Controls;
   readonly #line = new Line();
   readonly #merger = new DeltaMerger((event, turnId) => void this.#step({ type: "report", event, turnId }));
+  readonly #carrier = new RecordCarrier({
+    read: () => this.store.readRecord(this.state.id),
+    save: (pieces) => this.#journal.between((lease) => lease.saveRecord(pieces)),
+  });
   readonly #retired = deferred();
   #machine: Machine;
   /** While an agent starts under settings that are not recorded yet: those, and what it has reported. */
@@ -119,7 +124,7 @@ export class Runner {
   /** The session as its agent would be started, or as it would with these changes. */
   launchable(state = this.state, unstored = this.unstored): Launchable {
     const caller = { job: () => this.turns.running, ask: this.#desk.ask.bind(this.#desk) };
-    return { state, unstored, owner: ownerOf(this.store, state.id), caller };
+    return { state, unstored, owner: ownerOf(this.store, state.id), caller, carrier: this.#carrier };
   }
 
   /** Starts the agent of `session`, and only if that works records `change`. */
@@ -149,7 +154,7 @@ export class Runner {
 
   /** Drops old events, unless a turn is running or an answer is owed. */
   async trim(keep: Keep): Promise<number> {
-    return this.state.turn || this.state.approvals.length > 0 ? 0 : this.#journal.trim(keep);
+    return this.state.turn || this.state.approvals.length > 0 ? 0 : this.#journal.between((lease) => lease.trim(keep));
   }
 
   /** Retires as soon as there is nothing to do. */
@@ -210,9 +215,9 @@ export class Runner {
 
   async #run(job: TurnJob): Promise<void> {
     if (this.#machine.stopping) job.cancel.abort();
-    const { link, store } = this;
-    const services = { session: this.#controls, desk: this.#desk, link, store, handOver: this.handOver.bind(this) };
-    const ending = await runTurn(job, services);
+    const { link, store, config } = this;
+    const services = { session: this.#controls, desk: this.#desk, link, store, config, carrier: this.#carrier };
+    const ending = await runTurn(job, { ...services, handOver: this.handOver.bind(this) });
     await this.turns.tidyAfter(() => this.#dispatch({ type: "finished", turnId: job.turnId, ...ending }));
   }
 
