@@ -1,0 +1,1 @@
+export { postgresStore } from "./store.ts";
