@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { processesGone } from "@drover/testing";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { faultsIn } from "../../packages/server/test/acp-schema.ts";
+import { faultsIn } from "../support/acp-schema.ts";
 import { droverBin } from "../support/checkout.ts";
 import { commandFor, jsonLines } from "../support/command.ts";
 

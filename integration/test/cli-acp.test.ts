@@ -2,7 +2,7 @@ import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk";
 import { liveProcesses, processesStarted } from "@drover/testing";
 import { expect, test } from "vitest";
-import { faultsIn } from "../../packages/server/test/acp-schema.ts";
+import { faultsIn } from "../support/acp-schema.ts";
 import { commandFor } from "../support/command.ts";
 
 /** Starts `drover acp claude` under the SDK's client. Every line that it prints must be a frame. */

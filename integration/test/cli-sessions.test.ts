@@ -105,7 +105,11 @@ test.each([
   [["log", "none"], 1, /no session "none"/],
   [["steer", "none", "hi"], 1, /no session "none"/],
   [["prune", "--dry-run"], 2, /Say what to remove/],
-  [["ls", "--store", "other://user:secret@nowhere"], 2, /^drover: --store and DROVER_STORE take the path of a file.$/],
+  [
+    ["ls", "--store", "other://user:secret@nowhere"],
+    2,
+    /^drover: --store and DROVER_STORE take the path of a file or a postgres:\/\/ address.$/,
+  ],
 ])("drover %j exits with %i", async (args, exitCode, message) => {
   const { drover } = await commandFor("claude");
   expect(await drover(args)).toMatchObject({ exitCode, stdout: "", stderr: expect.stringMatching(message) });

@@ -18,7 +18,10 @@ export function envOption(): Option {
 
 /** For a command that keeps sessions. */
 export function storeOption(): Option {
-  return new Option("--store <path>", "where sessions are kept (default: DROVER_STORE, or your state folder)");
+  return new Option(
+    "--store <path>",
+    "a file or a postgres:// address for sessions (default: DROVER_STORE, or your state folder)",
+  );
 }
 
 /** For a command that opens a session. */

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type ApprovalRequest, truncate } from "@drover/core";
+import { isDatabaseAddress } from "../store.ts";
 
 /** What a person needs to decide. A command is shown whole, since its title may leave out the part that matters. */
 export function describeRequest({ kind, title, command, paths, input }: ApprovalRequest): string {
@@ -11,7 +12,7 @@ export function describeRequest({ kind, title, command, paths, input }: Approval
 /** The commands that decide a request, ready to paste into a shell in any folder. */
 export function howToDecide(sessionId: string, { id }: ApprovalRequest, store: string | undefined): string {
   const words = [
-    ...(store === undefined ? [] : ["--store", resolve(store)]),
+    ...(store === undefined ? [] : ["--store", isDatabaseAddress(store) ? "ADDRESS" : resolve(store)]),
     ...(sessionId.startsWith("-") ? ["--"] : []),
     sessionId,
     id.slice(0, 8),

@@ -46,6 +46,7 @@ export const openBody = z
     prices: z.record(name, prices),
     keepAlive: z.union([z.boolean(), z.number().nonnegative()], "expected true, false or milliseconds"),
     exclusive: z.boolean(),
+    portable: z.boolean(),
   })
   .partial();
 

@@ -2,12 +2,10 @@ import { client } from "@agentclientprotocol/sdk";
 import { createHost, memoryStore } from "@drover/backend";
 import { deferred } from "@drover/core";
 import { scriptedDriver } from "@drover/testing";
-import fc from "fast-check";
 import { tmpdir } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
-import { serveAcp } from "../src/acp.ts";
-import { diffContent } from "../src/acp/tool-content.ts";
-import { faultsIn } from "./acp-schema.ts";
+import { serveAcp } from "@drover/server/acp";
+import { faultsIn } from "../support/acp-schema.ts";
 
 const place = { cwd: tmpdir(), mcpServers: [] };
 const allow = { outcome: { outcome: "selected", optionId: "allow" } };
@@ -152,17 +150,4 @@ test("images, resources and MCP servers reach the driver, and what cannot is ref
   await expect(prompt([{ type: "audio", mimeType: "audio/wav", data: "" }])).rejects.toMatchObject({ code: -32602 });
   await expect(agent.request("session/new", { ...place, cwd: "." })).rejects.toThrow("not an absolute path");
   await expect(agent.request("session/new", { ...place, mcpServers: [server, server] })).rejects.toThrow("Two MCP");
-});
-
-test("a hunk gives back the text on both sides", () => {
-  const lines = fc.array(fc.tuple(fc.constantFrom(" ", "-", "+"), fc.string()));
-  const property = fc.property(fc.array(lines, { minLength: 1 }), (hunks) => {
-    const end = "+end\n\\ No newline at end of file\n";
-    const diff = hunks.map((hunk) => `@@ -1 +1 @@\n${hunk.map(([sign, text]) => `${sign}${text}\n`).join("")}${end}`);
-    const without = (hunk, other) => hunk.map(([sign, text]) => (sign === other ? "" : `${text}\n`)).join("");
-    expect(diffContent({ path: "/a", change: "modified", diff: diff.join("") })).toMatchObject(
-      hunks.map((hunk) => ({ oldText: without(hunk, "+"), newText: `${without(hunk, "-")}end` })),
-    );
-  });
-  fc.assert(property, { seed: 7 });
 });
