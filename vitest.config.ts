@@ -28,6 +28,7 @@ export default defineConfig({
       gated("agentproc"),
       gated("agents", { PATH: pathWith("integration", "integration/agents") }),
       gated("browser"),
+      gated("fleet"),
       gated("install"),
       gated("live"),
     ],

@@ -1,4 +1,4 @@
-// Builds the root package, which is what `npm install GIT_URL` installs: every package in one, as `drover/NAME`.
+// Builds the root package, which is what `npm install GIT_URL` installs: every package but Temporal's, as `drover/NAME`.
 // npm runs this with only the root's own dependencies installed, so it uses neither pnpm nor the workspace's links.
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";

@@ -1,5 +1,7 @@
-// `node scripts/built.js [COMMAND...]` installs and builds, then runs a pnpm command if there is one.
+// `node scripts/built.js [--temporal] [COMMAND...]` installs and builds, then runs a pnpm command if there is one.
 import { pnpm, setUp } from "./pnpm.js";
 
-setUp();
-if (process.argv.length > 2) pnpm(process.argv.slice(2));
+const temporal = process.argv[2] === "--temporal";
+const command = process.argv.slice(temporal ? 3 : 2);
+setUp({ temporal });
+if (command.length > 0) pnpm(command);

@@ -1,4 +1,5 @@
 // Compiles every TypeScript block in the docs against the built packages, and checks the links between the docs.
+// Blocks that import Temporal are compiled apart, with `--temporal`, since the default install leaves it out.
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -12,7 +13,8 @@ declare const session: import("@drover/backend").Session;
 declare const turn: import("@drover/backend").Turn;
 `;
 
-const scratch = join(root, "integration/doc-blocks");
+const temporal = process.argv.includes("--temporal");
+const scratch = join(root, temporal ? "packages/temporal/dist/doc-blocks" : "integration/doc-blocks");
 rmSync(scratch, { recursive: true, force: true });
 mkdirSync(scratch);
 const compilerOptions = {
@@ -26,7 +28,7 @@ const compilerOptions = {
 writeFileSync(join(scratch, "ambient.d.ts"), ambient);
 writeFileSync(
   join(scratch, "tsconfig.json"),
-  JSON.stringify({ extends: "../../tsconfig.base.json", compilerOptions, include: ["*.ts"] }),
+  JSON.stringify({ extends: join(root, "tsconfig.base.json"), compilerOptions, include: ["*.ts"] }),
 );
 
 const pages = execFileSync("git", ["ls-files", "*.md"], { cwd: root, encoding: "utf8" }).trim().split("\n");
@@ -34,6 +36,7 @@ let blocks = 0;
 for (const page of pages) {
   const text = readFileSync(join(root, page), "utf8");
   for (const { 1: code, index } of text.matchAll(/^```ts\n(.*?)^```$/gms)) {
+    if (/from "@(drover\/temporal|temporalio\/)/.test(code) !== temporal) continue;
     // Padded, so that an error's line number is the page's.
     const padding = "\n".repeat(text.slice(0, index).split("\n").length);
     writeFileSync(

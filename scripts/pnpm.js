@@ -27,9 +27,14 @@ export function pnpm(args, { quiet = false, env = {} } = {}) {
   process.exit(status ?? 1);
 }
 
-/** Installs and builds what is out of date. It leaves stdout to the command that follows. */
-export function setUp() {
+/**
+ * Installs and builds what is out of date. It leaves stdout to the command that follows.
+ *
+ * @param {{ temporal?: boolean }} [options] - Temporal's SDK is large, so its package is left out unless asked for.
+ */
+export function setUp({ temporal = false } = {}) {
+  const filter = temporal ? [] : ["--filter=!@drover/temporal"];
   process.stderr.write("Installing and building…\n");
-  pnpm(["install", "--frozen-lockfile"], { quiet: true, env: { DROVER_WORKSPACE_INSTALL: "1" } });
-  pnpm(["exec", "turbo", "run", "build", "--output-logs=errors-only"], { quiet: true });
+  pnpm(["install", "--frozen-lockfile", ...filter], { quiet: true, env: { DROVER_WORKSPACE_INSTALL: "1" } });
+  pnpm(["exec", "turbo", "run", "build", "--output-logs=errors-only", ...filter], { quiet: true });
 }

@@ -6,6 +6,8 @@ import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageNames, root } from "../support/checkout.ts";
 
+// The default install leaves this one unbuilt.
+const builtNames = packageNames.filter((name) => name !== "temporal");
 const tool = (name) => join(root, "node_modules/.bin", name);
 const program = (scope) => `
   import { run } from "${scope}/backend";
@@ -22,7 +24,7 @@ beforeAll(async () => {
   model.on("Say hello", { text: "Hello." });
   ({ env } = await model.agent("claude"));
   tarballs = await workspace();
-  for (const name of packageNames)
+  for (const name of builtNames)
     await execa("pnpm", ["pack", "--out", tarball(name)], { cwd: join(root, "packages", name) });
 });
 afterAll(() => Promise.all([model.close(), tarballs.close()]));
@@ -34,7 +36,7 @@ async function projectWith(...specs) {
 }
 const offline = (project) => execa({ cwd: project.cwd, env, extendEnv: false });
 
-test.each(packageNames)("%s passes publint and attw", async (name) => {
+test.each(builtNames)("%s passes publint and attw", async (name) => {
   const checks = [
     [tool("publint"), ["run", tarball(name), "--strict"]],
     [tool("attw"), [tarball(name), "--profile", "esm-only"]],
@@ -55,6 +57,7 @@ test("tarballs of the backend and one driver run a real turn", async () => {
 
 test("a git URL gives the library, its types and the command", { timeout: 300_000 }, async () => {
   await using project = await projectWith(`git+file://${root}`, "@types/node@20");
+  expect(await readdir(project.path("node_modules"))).not.toContain("@temporalio");
   await writeFile(project.path("main.ts"), program("drover"));
   await execa({ cwd: project.cwd })`${tool("tsc")} main.ts --strict --module nodenext --target es2023 --types node`;
   expect((await offline(project)`node main.js`).stdout).toBe("completed Hello.");

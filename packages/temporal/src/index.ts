@@ -1,0 +1,10 @@
+export { type ActivityOptions, droverActivities } from "./activities.ts";
+export type {
+  Cursor,
+  DroverActivities,
+  Prompt,
+  SessionRequest,
+  Steered,
+  TurnRequest,
+  TurnSummary,
+} from "./contract.ts";
