@@ -21,10 +21,7 @@ export interface Driver {
   fork?(options: OpenOptions & { readonly resume: string }): Promise<Connection>;
   /** What the agent reports of every turn, so that a budget can be held to it. Without this method: nothing. */
   meters?(): readonly ("tokens" | "cost")[];
-  /**
-   * Where the agent keeps a conversation, so that a host can move it to another machine. A turn must be in those files
-   * by the time of its outcome.
-   */
+  /** Where the agent keeps a conversation, so that a host can move it to another machine. */
   record?(agentSessionId: string, cwd: string): AgentRecord;
   /** Whether the agent can run here. It sends no prompt, and reports a missing agent where `open` would reject. */
   check?(): Promise<Readiness>;
@@ -76,6 +73,11 @@ export interface Connection {
   readonly closed: Promise<Failure | undefined>;
   /** Stops the agent, and resolves once its processes are gone. It may be called again, and never rejects. */
   close(): Promise<void>;
+  /**
+   * For an agent that may write a turn after its outcome: resolves once the files of `Driver.record` hold the last
+   * completed turn, and rejects if that takes more than a few seconds.
+   */
+  recorded?(): Promise<void>;
   /** The conversation from the agent's own record, each message once. */
   history?(): Promise<readonly Message[]>;
   /**

@@ -62,6 +62,7 @@ export async function connect(options: ClaudeOptions, opening: Opening, isFork =
     async close() {
       await Promise.all([processes.close(), closed]);
     },
+    recorded: () => processes.current.recorded(),
     history: () => processes.current.history(),
   };
 }

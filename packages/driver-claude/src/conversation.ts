@@ -42,6 +42,7 @@ export class Conversation {
   #ready = false;
   #closing = false;
   #resumable: boolean;
+  #lastReplyId?: string;
 
   constructor(
     opening: Opening,
@@ -100,6 +101,11 @@ export class Conversation {
     this.announce();
   }
 
+  /** Names the row of the record that will hold the model's latest message. */
+  get lastReplyId(): string | undefined {
+    return this.#lastReplyId;
+  }
+
   /** Runs the turn of one message. */
   prompt(message: UserMessage, context: TurnContext): Promise<Outcome> {
     return this.#turns.prompt(message.uuid, context, () => this.#peer.send(message));
@@ -121,7 +127,10 @@ export class Conversation {
       case "assistant": {
         const assistant = decode(assistantSchema, frame, "assistant");
         if (parent === undefined) this.#turns.note({ kind: assistant.error });
-        if (parent === undefined && assistant.message.model !== "<synthetic>") this.#turns.replying();
+        if (parent === undefined && assistant.message.model !== "<synthetic>") {
+          this.#turns.replying();
+          if (typeof frame.uuid === "string") this.#lastReplyId = frame.uuid;
+        }
         return this.#translator.assistant(assistant, parent);
       }
       case "user":

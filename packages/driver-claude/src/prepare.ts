@@ -29,8 +29,6 @@ export async function prepare(options: ClaudeOptions, opening: Opening, isFork: 
     ...user.env,
     // With this switch, a refusal to start comes as a result that names its reason.
     CLAUDE_CODE_STARTUP_FAILURE_RESULTS: "1",
-    // Claude Code queues writes to its record. A portable session needs the turn there by the time of its result.
-    CLAUDE_CODE_EAGER_FLUSH: "1",
     // A host tool is silent for as long as it waits for a person.
     CLAUDE_CODE_SDK_MCP_TOOL_IDLE_TIMEOUT: String(longestWaitMs),
   });

@@ -16,7 +16,7 @@ import { argumentsFor } from "./launch.ts";
 import type { ClaudeOptions } from "./options.ts";
 import type { Prepared } from "./prepare.ts";
 import { commandOf, recipe } from "./program.ts";
-import { hasRecord, readHistory } from "./record.ts";
+import { hasRecord, readHistory, waitForRow } from "./record.ts";
 
 /** Claude Code kills a command 1.5 s after it asked it to end. */
 const commandEndMs = 3000;
@@ -34,6 +34,7 @@ export interface ClaudeProcess {
   readonly closed: Promise<Failure | undefined>;
   prompt(message: UserMessage, context: TurnContext): Promise<Outcome>;
   close(): Promise<void>;
+  recorded(): Promise<void>;
   history(): Promise<readonly Message[]>;
   /** Whether it holds a copy that is not saved yet, and that could not be made again since the original has moved on. */
   holdsOnlyCopy(): Promise<boolean>;
@@ -101,6 +102,9 @@ export async function startProcess(
     async close() {
       conversation.abandon(closedByUs);
       await Promise.all([agent.close(), closed]);
+    },
+    async recorded() {
+      if (conversation.lastReplyId !== undefined) await waitForRow(record, conversation.lastReplyId);
     },
     history: async () => (conversation.resumable ? readHistory(record) : inherited),
     holdsOnlyCopy: async () => !conversation.resumable && (await readOriginal()).length !== inherited.length,

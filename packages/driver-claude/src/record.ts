@@ -1,6 +1,7 @@
 import { createReadStream, existsSync } from "node:fs";
-import { readdir, realpath } from "node:fs/promises";
+import { readdir, readFile, realpath } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { type AgentRecord, DroverError, type Message } from "@drover/core";
 import { splitLines } from "@drover/process";
 import { z } from "zod";
@@ -15,8 +16,7 @@ export interface RecordPlace {
 
 /** The conversation in the record, each message once. */
 export async function readHistory(place: RecordPlace): Promise<Message[]> {
-  // A session can be resumed from any folder, and its record stays where it began.
-  const path = (await findRecord(place, await folderFor(place.cwd))) ?? (await findRecord(place, ""));
+  const path = await findAnywhere(place);
   if (path !== undefined) return readMessages(path);
   throw new DroverError("session_not_found", `${place.configDir} holds no record of the session ${place.sessionId}.`);
 }
@@ -25,6 +25,19 @@ export async function readHistory(place: RecordPlace): Promise<Message[]> {
 export async function hasRecord(place: RecordPlace): Promise<boolean> {
   const path = await findRecord(place, await folderFor(place.cwd));
   return path !== undefined && (await readMessages(path).catch(() => [])).length > 0;
+}
+
+/** Waits until the row `uuid` is whole. Claude Code queues its writes, and does not say when they are done. */
+export async function waitForRow(place: RecordPlace, uuid: string): Promise<void> {
+  // The pauses add up to 5 s.
+  for (let pauseMs = 10; pauseMs < 5000; pauseMs *= 2) {
+    const path = await findAnywhere(place);
+    const rows = path === undefined ? Buffer.alloc(0) : await readFile(path);
+    const start = rows.lastIndexOf(`"uuid":${JSON.stringify(uuid)}`);
+    if (start !== -1 && rows.includes("\n", start)) return;
+    await pause(pauseMs);
+  }
+  throw new Error(`Claude Code has not written its answer to the record in ${place.configDir}.`);
 }
 
 /** The transcripts of a session and its subagents, under whichever workspace it began in. */
@@ -41,6 +54,11 @@ export function locateRecord(configDir: string, sessionId: string): AgentRecord 
 /** How the name of a workspace's folder of records starts. Claude Code ends a longer one with a hash. */
 async function folderFor(cwd: string): Promise<string> {
   return (await realpath(cwd).catch(() => cwd)).replaceAll(/[^a-zA-Z\d]/g, "-").slice(0, 200);
+}
+
+/** A session can be resumed from any folder, and its record stays where it began. */
+async function findAnywhere(place: RecordPlace): Promise<string | undefined> {
+  return (await findRecord(place, await folderFor(place.cwd))) ?? findRecord(place, "");
 }
 
 async function findRecord({ configDir, sessionId }: RecordPlace, prefix: string): Promise<string | undefined> {

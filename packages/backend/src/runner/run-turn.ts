@@ -48,7 +48,7 @@ export interface TurnServices {
 
 /** Runs one turn on the agent, under its time limits, and notes what it changed. It never rejects. */
 export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ outcome: Outcome; diff?: Diff }> {
-  const { session, link, desk, config, carrier } = services;
+  const { session, link, desk, config } = services;
   const { turnId, input, cancel, steering, options } = job;
   const { limits, keepAliveMs, cwd } = session.state().settings;
   const clock = (job.clock = new TurnClock([limits, options.limits], (error) => {
@@ -82,8 +82,8 @@ export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ o
   clock.stop();
   await steering.close();
   if (keepAliveMs === 0) await link.release();
-  await carrier.save(session.state(), outcome.status === "completed").catch((error: unknown) => {
-    const message = `This turn could not be saved, so the agent would not recall it on another machine: ${messageOf(error)}`;
+  await saveTurn(outcome, services).catch((error: unknown) => {
+    const message = `This turn could not be saved, so the agent may not recall it on another machine: ${messageOf(error)}`;
     context.emit({ type: "notice", level: "warning", message });
   });
 
@@ -91,6 +91,17 @@ export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ o
     context.emit({ type: "notice", level: "warning", message: `The diff could not be taken: ${messageOf(error)}` });
   };
   return { outcome, diff: baseline === undefined ? undefined : await changesSince(cwd, baseline).catch(complain) };
+}
+
+/** Puts the turn of a portable session in the store, once the agent has written it. */
+async function saveTurn({ status }: Outcome, { session, link, carrier }: TurnServices): Promise<void> {
+  if (!session.state().settings.portable) return;
+  const hasAnswered = status === "completed";
+  try {
+    if (hasAnswered && link.isLive) await (await link.connect()).recorded?.();
+  } finally {
+    await carrier.save(session.state(), hasAnswered);
+  }
 }
 
 /** A plain prompt, with what builds on it. */
