@@ -2,6 +2,7 @@ import { deferred } from "@drover/core";
 import { scriptedDriver } from "@drover/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { createHost, memoryStore } from "../src/index.ts";
+import { recall } from "../src/features/recall.ts";
 import { collect, echoOrHang, eventOf, resultOf, setup } from "./setup.ts";
 
 const command = (text, description = "") => ({
@@ -228,4 +229,17 @@ test("a follower that retention or a prune overtakes gets a gap, and ends", asyn
   await first.host.prune({ olderThanMs: 0 });
   expect(turnless.from).toBe(1);
   expect((await rest).map(({ type }) => type)).not.toContain("turn.ended");
+});
+
+test("the task of a turn that was cut off can be recalled from the log", async () => {
+  const inner = scriptedDriver([(_, turn) => turn.ask(command("publish")), "Done."]);
+  const store = memoryStore();
+  const connection = await store.open();
+  const first = await setup("", { host: { drivers: { agent: inner }, store, approve: wait } });
+  const turn = await first.session.send("Release version 2");
+  await eventOf(turn, "approval.requested");
+  await first.host.close();
+  expect((await recall(connection, first.session.id, turn.id)).map(({ text }) => text).join("")).toMatch(
+    /The task was:\s+Release version 2/,
+  );
 });

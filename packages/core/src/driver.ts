@@ -19,6 +19,8 @@ export interface Driver {
   open(options?: OpenOptions): Promise<Connection>;
   /** Like `open`, but continues a copy of the conversation `resume` under a new id, and leaves the original as it is. */
   fork?(options: OpenOptions & { readonly resume: string }): Promise<Connection>;
+  /** Starts the agent ahead of need, before its workspace is known. Rejects as `open` does. */
+  warm?(options: Pick<OpenOptions, "access" | "owner" | "signal">): Promise<Spare>;
   /** What the agent reports of every turn, so that a budget can be held to it. Without this method: nothing. */
   meters?(): readonly ("tokens" | "cost")[];
   /** Where the agent keeps a conversation, so that a host can move it to another machine. */
@@ -54,6 +56,17 @@ export interface OpenOptions extends Partial<AgentSettings> {
   /** Gives up opening. It has no effect once `open` has resolved. */
   readonly signal?: AbortSignal;
   readonly listener?: Partial<SessionListener>;
+}
+
+/** An agent that was started ahead of need. */
+export interface Spare {
+  /** Whether it can serve exactly as `Driver.open` would with these options. It changes nothing. */
+  fits(options: OpenOptions): boolean;
+  /** Uses it up, in place of `Driver.open`. */
+  open(options: OpenOptions): Promise<Connection>;
+  /** Resolves once its processes are gone, also if it dies unused. */
+  readonly closed: Promise<unknown>;
+  close(): Promise<void>;
 }
 
 /** One live conversation with an agent. */

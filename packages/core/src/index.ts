@@ -17,6 +17,7 @@ export type {
   PathPattern,
   ProgramDriver,
   SessionListener,
+  Spare,
   TurnContext,
 } from "./driver.ts";
 export {

@@ -47,6 +47,21 @@ export class Database {
     return this.#run(text, values, performance.now() + outageMs);
   }
 
+  /** Runs an owner's write, again after an outage while `isWanted`. A repeat that meets its own row has succeeded. */
+  async write(text: string, values: unknown[], isWanted: () => boolean): Promise<Rows> {
+    const deadline = performance.now() + outageMs;
+    for (let isRepeat = false; ; isRepeat = true) {
+      try {
+        return (await this.#pool.query({ text, values, rowMode: "array" })).rows;
+      } catch (error) {
+        if (isRepeat && error instanceof Error && "code" in error && error.code === uniqueViolation) return [[]];
+        if (!isOutage(error) || performance.now() >= deadline) throw storeError(error);
+        await sleep(retryMs);
+        if (!isWanted()) throw storeError(error);
+      }
+    }
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     if (this.#isOurs) await this.#pool.end();

@@ -91,7 +91,7 @@ export class PostgresLease implements Lease {
     const [row] = await new Promise<unknown[][]>((resolve, reject) => {
       this.#writing.add(reject);
       void db
-        .once(text, statement.values)
+        .write(text, statement.values, () => !this.#ended)
         .then(resolve, reject)
         .finally(() => this.#writing.delete(reject));
     });

@@ -17,7 +17,9 @@ type Serve = (command: unknown) => Promise<unknown>;
 /** The leases on one link, by token. */
 type Held = Map<string, { readonly lease: PostgresLease; readonly serve: Serve }>;
 
-const claim = `INSERT INTO drover.owners VALUES ($1, $2, $3)
+/** A conflict locks the owner's row even if it changes nothing, so a live owner is ruled out first, with no lock. */
+const claim = `INSERT INTO drover.owners (session, token, link) SELECT $1::text, $2::text, $3::bigint
+  WHERE NOT EXISTS (SELECT FROM drover.owners WHERE session = $1 AND ${ownerCounts("$3")})
   ON CONFLICT (session) DO UPDATE SET token = $2, link = $3, since = now() WHERE NOT ${ownerCounts("$3")} RETURNING 1`;
 
 /** The mark is committed before a command runs, so that an asker who finds none knows that it did not. */

@@ -1,5 +1,5 @@
 import type { Session, Turn } from "@drover/backend";
-import { deferred, DroverError, onAbort, type TurnResult } from "@drover/core";
+import { deferred, DroverError, onAbort, type Part, type TurnResult } from "@drover/core";
 import { isCancelledByUser } from "./failures.ts";
 
 /** How an activity follows the log. */
@@ -15,6 +15,8 @@ export interface Ending {
   readonly at: string;
   /** The ids of the approvals and questions that outlived it. */
   readonly open: ReadonlySet<string>;
+  /** The steers that may have reached it. */
+  readonly steers: readonly Part[];
 }
 
 /** Waits for a turn's end. If the activity is aborted first, this throws, and only a user's cancel stops the turn. */
@@ -63,13 +65,15 @@ export async function awaitDecisions(
 /** Goes by the log alone: a host that has lost its store gives a result that the next owner will not see. */
 async function readTurn(turn: Turn, { reached }: Watch): Promise<Ending> {
   const open = new Set<string>();
+  const steers: Part[] = [];
   for await (const event of turn) {
+    if (event.type === "steer.requested") steers.push({ type: "text", text: "\n\nThe user added: " }, ...event.input);
     reached(turn.id, event.seq);
     if (event.type === "approval.requested") open.add(event.request.id);
     if (event.type === "approval.resolved") open.delete(event.approvalId);
     if (event.type === "question.asked") open.add(event.question.id);
     if (event.type === "question.answered") open.delete(event.questionId);
-    if (event.type === "turn.ended") return { result: event.result, seq: event.seq, at: event.at, open };
+    if (event.type === "turn.ended") return { result: event.result, seq: event.seq, at: event.at, open, steers };
   }
   // This throws if retention has dropped the end, which no retry would bring back.
   await turn.result;

@@ -1,5 +1,5 @@
 import type { Host, Session, Turn } from "@drover/backend";
-import { DroverError, type Failure, type Input, truncate, type TurnResult } from "@drover/core";
+import { DroverError, type Failure, type Input, type Part, truncate, type TurnResult } from "@drover/core";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { causeToContinue, continuation, dueAt } from "./continuation.ts";
 import type { Cursor, TurnRequest, TurnSummary } from "./contract.ts";
@@ -30,9 +30,11 @@ export async function runTurn(host: Host, request: TurnRequest): Promise<TurnSum
   const beat = setInterval(() => context.heartbeat(cursor), beatMs);
   try {
     let turn = await send(id, input);
+    const steers: Part[] = [];
     for (let count = 0; ;) {
       const ending = await followTurn(turn, watch);
       const { result } = ending;
+      steers.push(...ending.steers);
       const cause = causeToContinue(result);
       if (!cause) return result.error ? fail(result.error, result) : summarize(result);
 
@@ -51,7 +53,7 @@ export async function runTurn(host: Host, request: TurnRequest): Promise<TurnSum
       if (result.error && due > Date.now()) {
         throw DroverError.from({ ...result.error, retryAt: new Date(due).toISOString() });
       }
-      turn = await send(`${id}~${count}`, continuation(cause, input));
+      turn = await send(`${id}~${count}`, [...continuation(cause, input), ...steers]);
     }
   } finally {
     clearInterval(beat);

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { lstat, mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readdir, readFile, rename, truncate, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { AgentRecord, PathPattern } from "@drover/core";
@@ -35,7 +35,11 @@ export async function readWholeLines(path: string, start: number): Promise<Buffe
 /** Makes a file start with `data`. One that already does may go on with a turn that was never saved, and is kept. */
 export async function restoreFile(path: string, data: Buffer): Promise<void> {
   const local = await readFile(path).catch(ifAbsent);
-  if (local?.subarray(0, data.length).equals(data)) return;
+  if (local?.subarray(0, data.length).equals(data)) {
+    // The agent would go on from half a line, which a kill can leave.
+    const whole = Math.max(data.length, local.lastIndexOf("\n") + 1);
+    return whole < local.length ? truncate(path, whole) : undefined;
+  }
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeFile(`${path}.restoring`, data, { mode: 0o600 });
   await rename(`${path}.restoring`, path);

@@ -15,6 +15,7 @@ import type { Attempt } from "../features/attempt.ts";
 import { briefed } from "../features/briefing.ts";
 import { type Relay, withFailover } from "../features/failover.ts";
 import type { RecordCarrier } from "../features/portable.ts";
+import { recall } from "../features/recall.ts";
 import { withOutput } from "../features/typed-output.ts";
 import type { AgentLink } from "./agent-link.ts";
 import type { ApprovalDesk } from "./approval-desk.ts";
@@ -116,7 +117,11 @@ function attemptFor({ options, steering, validator }: TurnJob, clock: TurnClock,
     }
     return link.prompt({ input, schema }, context, steering);
   };
-  const attempt = withFailover(plain, {
+  const { id, settings } = session.state();
+  const cutOff = settings.portable ? options.continues?.turnId : undefined;
+  const reminded: Attempt = async ({ input, schema }, context) =>
+    plain({ input: cutOff ? [...input, ...(await recall(store, id, cutOff))] : input, schema }, context);
+  const attempt = withFailover(reminded, {
     state: session.state,
     handOver: (...move) => clock.pausedFor(handOver(...move)),
   });
