@@ -3,6 +3,8 @@ import pg, { type ClientConfig, type Pool } from "pg";
 import { closedError, isOutage, storeError } from "./failures.ts";
 import { outageMs, retryMs } from "./timing.ts";
 
+const uniqueViolation = "23505";
+
 /** The columns of each row, in the statement's order. */
 export type Rows = unknown[][];
 
