@@ -28,5 +28,6 @@ export type { Retention } from "./api/retention.ts";
 export type { Snapshot } from "./api/snapshot.ts";
 export type { ManagedProcess, Output, ProcessResult } from "./processes/managed-process.ts";
 export type { Processes, ProcessInfo, ProcessOptions } from "./processes/processes.ts";
+export type { WarmOptions } from "./features/spares.ts";
 export { type Tool, tool, type ToolContext, type ToolDefinition } from "./features/tool.ts";
 export type { Logger } from "./telemetry/index.ts";

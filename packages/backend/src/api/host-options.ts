@@ -13,6 +13,7 @@ import {
 } from "@drover/core";
 import { z } from "zod";
 import { type Tool, toolsSchema } from "../features/tool.ts";
+import type { Spares } from "../features/spares.ts";
 import type { Logger } from "../telemetry/index.ts";
 import { type Retention, retentionSchema } from "./retention.ts";
 import type { Session } from "./session.ts";
@@ -77,7 +78,7 @@ export interface PrepareContext {
 }
 
 /** `HostOptions`, checked and with defaults. */
-export type HostConfig = CheckedOptions & { readonly sessionOf: (id: string) => Session };
+export type HostConfig = CheckedOptions & { readonly sessionOf: (id: string) => Session; readonly spares: Spares };
 type CheckedOptions = HostOptions & Required<Pick<HostOptions, "maxInputBytes" | "tools">>;
 
 const has =

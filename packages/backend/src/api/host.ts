@@ -1,3 +1,4 @@
+import { Spares, type WarmOptions } from "../features/spares.ts";
 import { managedProcesses, type Processes } from "../processes/processes.ts";
 import { LogReader } from "../reading/log-reader.ts";
 import { Ownership } from "../runner/ownership.ts";
@@ -15,6 +16,11 @@ import { restoreSnapshot, type Snapshot } from "./snapshot.ts";
 export interface Host extends AsyncDisposable {
   /** Creates a session, or opens the one with this `id` again. Resolves once the agent is ready. */
   open(options?: SessionOptions): Promise<Session>;
+  /**
+   * Starts agents ahead of need, and resolves once `count` of them wait. A new session takes one that fits it. None is
+   * replaced until the next call. Throws `unsupported` if the driver cannot start without a workspace.
+   */
+  warm(options?: WarmOptions): Promise<void>;
   /** A handle on a stored session. It starts nothing. Throws `session_not_found`. */
   session(id: string): Promise<Session>;
   list(options?: ListOptions): Promise<SessionPage>;
@@ -31,9 +37,11 @@ export interface Host extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** Creates a host. It starts no process until a session is opened. */
+/** Creates a host. It starts no process until `open` or `warm`. */
 export async function createHost(options: HostOptions): Promise<Host> {
-  const config = { ...parseHostOptions(options), sessionOf: (id: string): Session => sessionHandle(parts, id) };
+  const checked = parseHostOptions(options);
+  const spares = new Spares(checked.drivers);
+  const config = { ...checked, spares, sessionOf: (id: string): Session => sessionHandle(parts, id) };
   const store = await config.store.open();
   const ownership = new Ownership(config, store);
   const reader = new LogReader(config.store, store, (sessionId) => ownership.recover(sessionId));
@@ -41,9 +49,11 @@ export async function createHost(options: HostOptions): Promise<Host> {
 
   const session = async (id: string): Promise<Session> => sessionHandle(parts, (await reader.current(id)).id);
   let closing: Promise<void> | undefined;
-  const close = (): Promise<void> => (closing ??= ownership.close().then(() => reader.close()));
+  const close = (): Promise<void> =>
+    (closing ??= Promise.all([ownership.close(), spares.close()]).then(() => reader.close()));
   return {
     open: async (given = {}) => sessionHandle(parts, await openSession(parts, given)),
+    warm: (given) => spares.warm(given),
     session,
     list: (given) => listSessions(parts, {}, given),
     restore: async (snapshot) => session(await restoreSnapshot(parts, snapshot)),

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { deferred, DroverError, onAbort, parseOptions, type SessionSettings } from "@drover/core";
 import { prepareWorkspace } from "../features/prepare.ts";
 import { driverOf, type SessionState, unborn } from "../machine/state.ts";
-import { driverNamed, planLaunch, tryFallbacks, type Unstored } from "../runner/launch.ts";
+import { driverNamed, onlyDriver, planLaunch, tryFallbacks, type Unstored } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { HostParts } from "./host-parts.ts";
 import { type SessionOptions, sessionOptionsSchema, settingsFrom } from "./open-options.ts";
@@ -30,7 +30,7 @@ export async function openSession(host: HostParts, given: SessionOptions, origin
   const provide = (cwd: string): Promise<void> => (prepared ??= prepareWorkspace(config, id, cwd, signal));
   const settingsOver = async (state?: SessionState, isInUse = false): Promise<SessionSettings> => {
     const base = state?.seq ? state.settings : origin.settings;
-    const driver = checked.driver ?? base?.driver ?? onlyDriver(config.drivers);
+    const driver = checked.driver ?? base?.driver ?? onlyDriver(config.drivers, "open()");
     // A request that names another folder than the stored one must not have it provided.
     const workspace = state?.seq ? () => provide(state.settings.cwd) : provide;
     const settings = await settingsFrom({ ...checked, driver }, given, base, isInUse ? "elsewhere" : workspace);
@@ -108,12 +108,6 @@ export async function forkSession(host: HostParts, sessionId: string, given: Ses
     settings: { ...settings, forkedFrom: { sessionId, seq, agentSessionId } },
     unstored,
   });
-}
-
-function onlyDriver(drivers: object): string {
-  const [only, ...others] = Object.keys(drivers);
-  if (only !== undefined && others.length === 0) return only;
-  throw new DroverError("invalid_options", `open() needs a driver. This host has: ${Object.keys(drivers).join(", ")}.`);
 }
 
 /** An id that is reused by mistake must not put a caller in another workspace, or under other access, than it named. */

@@ -42,6 +42,8 @@ export interface Launchable {
   readonly carrier?: RecordCarrier;
   /** Set if the `prepare` hook has already run for this start. */
   readonly isPrepared?: boolean;
+  /** Set if the agent is stopped again at once, which would waste a spare. */
+  readonly isTrial?: boolean;
 }
 
 /**
@@ -107,7 +109,10 @@ export function planLaunch(config: HostConfig, session: Launchable, limits?: Lim
         more.listener?.emit?.({ type: "notice", level: "warning", message });
       }
     }
-    return original === undefined ? driver.open(options) : driver.fork!({ ...options, resume: original });
+    if (original !== undefined) return driver.fork!({ ...options, resume: original });
+    // A spare lacks the workspace's mark, by which the next exclusive session clears what this one left.
+    const spare = settings.exclusive || session.isTrial ? undefined : config.spares.take(driver, options);
+    return (spare ?? driver).open(options);
   };
   return async (more) => {
     const { tools, close } = bindTools(config, state, caller);
@@ -131,7 +136,12 @@ export async function tryFallbacks(config: HostConfig, session: Launchable, sign
   for (const handedTo of state.settings.fallback ?? []) {
     const trial = { ...state, handedTo, agent: undefined, settings: { ...state.settings, exclusive: false } };
     try {
-      const { connection, cleanUp } = await planLaunch(config, { ...session, state: trial, carrier: undefined })({
+      const { connection, cleanUp } = await planLaunch(config, {
+        ...session,
+        state: trial,
+        carrier: undefined,
+        isTrial: true,
+      })({
         signal,
       });
       await connection.close().finally(cleanUp);
@@ -150,6 +160,16 @@ export function driverNamed(drivers: Readonly<Record<string, Driver>>, name: str
   throw new DroverError(
     "invalid_options",
     `This host has no driver "${name}". It has: ${Object.keys(drivers).join(", ")}.`,
+  );
+}
+
+/** The name of the host's one driver, for a `call` that names none. */
+export function onlyDriver(drivers: object, call: string): string {
+  const [only, ...others] = Object.keys(drivers);
+  if (only !== undefined && others.length === 0) return only;
+  throw new DroverError(
+    "invalid_options",
+    `${call} needs a driver. This host has: ${Object.keys(drivers).join(", ")}.`,
   );
 }
 
