@@ -12,14 +12,24 @@ import {
 import { toUserMessage } from "./input.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { toOutputSchema } from "./output-schema.ts";
-import { prepare } from "./prepare.ts";
+import { prepare, type Prepared } from "./prepare.ts";
 import { startProcess } from "./process.ts";
+import type { Spawned } from "./spawn.ts";
 import { Succession } from "./succession.ts";
 
 /** Starts Claude Code for one conversation. */
 export async function connect(options: ClaudeOptions, opening: Opening, isFork = false): Promise<Connection> {
-  const prepared = await prepare(options, opening, isFork);
-  const first = await startProcess(options, opening, prepared).catch(async (error: unknown) => {
+  return establish(options, opening, await prepare(options, opening, isFork));
+}
+
+/** Makes the connection, on a new process or on a spare that was `claimed`. It sees to `prepared.cleanUp`. */
+export async function establish(
+  options: ClaudeOptions,
+  opening: Opening,
+  prepared: Prepared,
+  claimed?: Spawned,
+): Promise<Connection> {
+  const first = await startProcess(options, opening, prepared, claimed).catch(async (error: unknown) => {
     await prepared.cleanUp();
     throw error;
   });

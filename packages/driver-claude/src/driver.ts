@@ -6,6 +6,7 @@ import { environmentFor } from "./environment.ts";
 import { type ClaudeOptions, optionsSchema } from "./options.ts";
 import { recipe } from "./program.ts";
 import { locateRecord } from "./record.ts";
+import { warm } from "./spare.ts";
 import { configDirOf } from "./user-settings.ts";
 
 /** A driver for the Claude Code that the user has installed. Throws `invalid_options` for a bad option. */
@@ -19,6 +20,7 @@ export function claude(options: ClaudeOptions = {}): ProgramDriver {
       if (opening.resume !== undefined) return connect(checked, opening, true);
       throw new DroverError("invalid_options", 'claude.fork(): "resume" must name the conversation to copy.');
     },
+    warm: async (given) => warm(checked, prepareOpen("claude", given)),
     meters: () => ["tokens", "cost"],
     record: (sessionId, cwd) => locateRecord(configDirOf(environmentFor(checked), cwd), sessionId.toLowerCase()),
     check: () => check(checked),

@@ -27,7 +27,7 @@ export async function handshake(
 }
 
 /** Holds what Claude Code reports against what was asked: an older one passes over settings that it does not know. */
-function verify(answer: unknown, policy: Policy): number | undefined {
+export function verify(answer: unknown, policy: Policy): number | undefined {
   const state = decode(initializedSchema, answer, "initialize");
   const mode = state.current_permission_mode;
   const fault =

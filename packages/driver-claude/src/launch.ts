@@ -12,6 +12,8 @@ export interface Plan {
   readonly forkOf?: string;
   /** What every turn must be answered in the shape of. */
   readonly schema?: JsonSchema;
+  /** Has the process wait to be told its workspace. */
+  readonly isSpare?: boolean;
   readonly policy: Policy;
   readonly user: UserSettings;
   /** The variables to keep from commands. */
@@ -35,6 +37,7 @@ export function argumentsFor(options: ClaudeOptions, opening: Opening, plan: Pla
     "--forward-subagent-text",
     "--await-initialize",
     "--initialize-fields=settings",
+    ...(plan.isSpare ? ["--await-claim"] : []),
     `--permission-mode=${plan.policy.mode === "default" ? "manual" : plan.policy.mode}`,
     "--permission-prompt-tool=stdio",
     // No level confines reading. Naming Glob and Grep also brings them back, so that a search needs no command.
@@ -75,10 +78,15 @@ export function initializeRequest(
       sdkMcpServerConfigs: { [hostServer]: { timeout: longestWaitMs, disableAutoBackground: true } },
     }),
     jsonSchema: schema,
-    appendSystemPrompt: [projectInstructions, opening.instructions].filter(Boolean).join("\n\n") || undefined,
+    appendSystemPrompt: instructionsFor(opening, projectInstructions),
     // A snapshot would keep the first instructions, whatever a resume passes.
     systemPromptSnapshot: false,
   };
+}
+
+/** What is added to Claude Code's system prompt. */
+export function instructionsFor({ instructions }: Opening, projectInstructions?: string): string | undefined {
+  return [projectInstructions, instructions].filter(Boolean).join("\n\n") || undefined;
 }
 
 /** Refuses what Claude Code would misread: it ignores an unknown effort, and takes any other id for a search term. */

@@ -23,15 +23,7 @@ export interface Prepared extends Plan {
 /** Looks at the user's settings, the repository and the machine. */
 export async function prepare(options: ClaudeOptions, opening: Opening, isFork: boolean): Promise<Prepared> {
   checkOpening(opening);
-  const configDir = configDirOf(environmentFor(options), opening.cwd);
-  const user = await readUserSettings(configDir);
-  const env = environmentFor(options, {
-    ...user.env,
-    // With this switch, a refusal to start comes as a result that names its reason.
-    CLAUDE_CODE_STARTUP_FAILURE_RESULTS: "1",
-    // A host tool is silent for as long as it waits for a person.
-    CLAUDE_CODE_SDK_MCP_TOOL_IDLE_TIMEOUT: String(longestWaitMs),
-  });
+  const { configDir, user, env } = await readSetup(options, opening.cwd);
   const [sandbox, projectInstructions] = await Promise.all([
     opening.access === "workspace-write" && probeSandbox(options, opening, env),
     opening.trustProject ? undefined : readProjectInstructions(opening.cwd),
@@ -49,6 +41,23 @@ export async function prepare(options: ClaudeOptions, opening: Opening, isFork: 
     configDir,
     cleanUp,
   };
+}
+
+/** The user's settings as they are now, and the environment that follows from them. */
+export async function readSetup(
+  options: ClaudeOptions,
+  cwd: string,
+): Promise<Pick<Prepared, "configDir" | "user" | "env">> {
+  const configDir = configDirOf(environmentFor(options), cwd);
+  const user = await readUserSettings(configDir);
+  const env = environmentFor(options, {
+    ...user.env,
+    // With this switch, a refusal to start comes as a result that names its reason.
+    CLAUDE_CODE_STARTUP_FAILURE_RESULTS: "1",
+    // A host tool is silent for as long as it waits for a person.
+    CLAUDE_CODE_SDK_MCP_TOOL_IDLE_TIMEOUT: String(longestWaitMs),
+  });
+  return { configDir, user, env };
 }
 
 /**

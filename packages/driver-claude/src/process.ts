@@ -1,5 +1,4 @@
 import {
-  describeRecipe,
   type Failure,
   type Opening,
   type JsonSchema,
@@ -8,18 +7,13 @@ import {
   type TurnContext,
   within,
 } from "@drover/core";
-import { type AgentProcess, startAgent, watchCommands } from "@drover/process";
-import { Conversation } from "./conversation.ts";
-import { handshake } from "./handshake.ts";
+import type { Conversation } from "./conversation.ts";
 import type { UserMessage } from "./input.ts";
-import { argumentsFor } from "./launch.ts";
 import type { ClaudeOptions } from "./options.ts";
 import type { Prepared } from "./prepare.ts";
-import { commandOf, recipe } from "./program.ts";
 import { hasRecord, readHistory, waitForRow } from "./record.ts";
+import { spawn, type Spawned } from "./spawn.ts";
 
-/** Claude Code kills a command 1.5 s after it asked it to end. */
-const commandEndMs = 3000;
 /** Claude Code writes its record about 100 ms into the first turn, and does not say so. */
 const recordPollMs = 25;
 
@@ -40,35 +34,19 @@ export interface ClaudeProcess {
   holdsOnlyCopy(): Promise<boolean>;
 }
 
-/** Starts a process, and resolves once it is ready for a prompt. */
+/** Starts a process, or takes over a spare that was `claimed`, and resolves once it is ready for a prompt. */
 export async function startProcess(
   options: ClaudeOptions,
   opening: Opening,
   prepared: Prepared,
+  claimed?: Spawned,
 ): Promise<ClaudeProcess> {
   const record = { configDir: prepared.configDir, cwd: opening.cwd, sessionId: prepared.sessionId };
   // The original may move on before the copy has a record. If it is missing, Claude Code says so as it starts.
   const readOriginal = async (): Promise<Message[]> =>
     prepared.forkOf ? readHistory({ ...record, sessionId: prepared.forkOf }).catch(() => []) : [];
   const inherited = await readOriginal();
-  const conversation = new Conversation(opening, prepared, {
-    send: (message) => agent.send(message),
-    fail: (failure) => agent.fail(failure),
-    redact: (text) => agent.redact(text),
-    watchCommands: (since) => commandsOf(agent, pid, since),
-  });
-  const agent: AgentProcess = await startAgent({
-    name: "Claude Code",
-    command: commandOf(options),
-    args: argumentsFor(options, opening, prepared),
-    env: prepared.env,
-    installHint: describeRecipe(recipe),
-    options,
-    opening,
-    emit: conversation.emit,
-    onMessage: (frame) => conversation.receive(frame),
-  });
-  const pid = await handshake(agent, conversation.control, opening, prepared);
+  const { agent, conversation } = claimed ?? (await spawn(options, opening, prepared));
   conversation.ready();
 
   let gone: Failure | undefined;
@@ -108,16 +86,5 @@ export async function startProcess(
     },
     history: async () => (conversation.resumable ? readHistory(record) : inherited),
     holdsOnlyCopy: async () => !conversation.resumable && (await readOriginal()).length !== inherited.length,
-  };
-}
-
-/** Claude Code gives an interrupted turn's result before its commands have ended. */
-async function commandsOf(agent: AgentProcess, pid: number | undefined, since: number): Promise<() => Promise<void>> {
-  const commandsGone =
-    pid === undefined ? undefined : await watchCommands(pid, performance.now() - since).catch(() => {});
-  return async () => {
-    if (!commandsGone || (await commandsGone(commandEndMs).catch(() => false))) return;
-    agent.fail({ code: "agent_exited", message: "Claude Code was stopped, because a cancelled command kept running." });
-    await agent.closed;
   };
 }
