@@ -171,6 +171,9 @@ importers:
       publint:
         specifier: 0.3.25
         version: 0.3.25
+      rolldown:
+        specifier: 1.6.0
+        version: 1.6.0
       turbo:
         specifier: 2.11.18
         version: 2.11.18
@@ -492,12 +495,21 @@ importers:
       '@hono/node-server':
         specifier: 'catalog:'
         version: 1.19.20(hono@4.13.28)
+      '@opentelemetry/api':
+        specifier: 'catalog:'
+        version: 1.10.0
       commander:
         specifier: 'catalog:'
         version: 14.0.3
       fastest-levenshtein:
         specifier: 'catalog:'
         version: 1.0.16
+      libsql:
+        specifier: 'catalog:'
+        version: 0.5.29
+      pg:
+        specifier: 'catalog:'
+        version: 8.23.1
       yaml:
         specifier: 'catalog:'
         version: 2.9.1
