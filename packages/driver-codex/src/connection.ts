@@ -15,12 +15,13 @@ import { openThread } from "./open-thread.ts";
 import type { CodexOptions } from "./options.ts";
 import { toOutputSchema } from "./output-schema.ts";
 import type { SandboxCheck } from "./sandbox.ts";
-import { closedByHost, startServer } from "./server.ts";
+import { closedByHost, type ServerSource } from "./server.ts";
 import type { Call } from "./wire.ts";
 import { resolveWorkspace } from "./workspace.ts";
 
-/** Starts a server, opens the session's thread on it, and joins the two. */
+/** Gets a server, opens the session's thread on it, and joins the two. */
 export async function connect(
+  source: ServerSource,
   options: CodexOptions,
   asked: Opening,
   checkSandbox: SandboxCheck,
@@ -32,7 +33,8 @@ export async function connect(
   const emit = (event: AgentEvent): void => (conversation?.listener ?? opening.listener).emit(event);
   let receive = (call: Call): void => void early.push(call);
 
-  const server = await startServer(options, opening, {
+  const server = await source(opening, {
+    forks: isFork,
     emit,
     onCall(call, rpc) {
       // An MCP server that asks a question as it starts would hold up the thread.

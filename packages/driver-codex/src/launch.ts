@@ -31,20 +31,26 @@ export interface Launch {
 
 /** The command for a session's server. With `config`, the variables of the user's model provider are passed too. */
 export async function launch(options: CodexOptions, scope: Scope, config?: UserConfig): Promise<Launch> {
-  const names = [...credentialVariables(config), ...settings, ...(usesBedrock(config) ? awsSettings : [])];
-  const environment = (own?: Environment): Record<string, string> => buildEnvironment(options, names, own);
   const executable = options.executable ?? "codex";
   // A launcher may run the command where this machine's paths mean nothing.
-  const native = options.launcher ? undefined : await findNativeBinary(executable, environment().PATH);
+  const native = options.launcher ? undefined : await findNativeBinary(executable, environmentOf(options, config).PATH);
   // The server reads the configuration of its working directory before any thread exists, so trust is settled here too.
   const projects = Object.entries(projectTrust(scope)).map(
     ([folder, { trust_level }]) => `${JSON.stringify(folder)}={trust_level="${trust_level}"}`,
   );
+  // Codex would keep a thread loaded, and so locked and deaf to new settings, long after its session has closed.
+  const unloading = options.share ? ["-c", "thread_unload_delay_secs=0"] : [];
   return {
     command: native?.command ?? executable,
-    args: ["app-server", "-c", `projects={${projects.join(",")}}`, ...(options.args ?? [])],
-    env: environment(native?.env),
+    args: ["app-server", "-c", `projects={${projects.join(",")}}`, ...(options.args ?? []), ...unloading],
+    env: environmentOf(options, config, native?.env),
   };
+}
+
+/** The environment that a server would get now. */
+export function environmentOf(options: CodexOptions, config?: UserConfig, own?: Environment): Record<string, string> {
+  const names = [...credentialVariables(config), ...settings, ...(usesBedrock(config) ? awsSettings : [])];
+  return buildEnvironment(options, names, own);
 }
 
 /** The variables from which Codex takes credentials, under the user's choice of model provider. */

@@ -6,13 +6,16 @@ type Settle = (error: DroverError | undefined, result?: unknown) => void;
 
 /** JSON-RPC as the app-server speaks it. It knows nothing of threads or of processes. */
 export class Rpc {
-  readonly #send: (message: unknown) => void;
+  readonly #send: (message: Fields) => void;
   readonly #redact: (text: string) => string;
   readonly #waiting = new Map<unknown, { method: string; settle: Settle }>();
+  readonly #prefix: string | undefined;
   #lastId = 0;
   #ended?: DroverError;
 
-  constructor(send: (message: unknown) => void, redact: (text: string) => string) {
+  /** `prefix` starts the id of each request, where several clients share one connection. */
+  constructor(send: (message: Fields) => void, redact: (text: string) => string, prefix?: string) {
+    this.#prefix = prefix;
     this.#send = send;
     this.#redact = redact;
   }
@@ -20,8 +23,9 @@ export class Rpc {
   /** Sends a request. `settle` runs in wire order, before any later message is handled, which a promise cannot do. */
   call(method: string, params: Fields, settle: Settle): void {
     if (this.#ended) return settle(this.#ended);
-    this.#waiting.set(++this.#lastId, { method, settle });
-    this.#send({ id: this.#lastId, method, params });
+    const id = this.#prefix === undefined ? ++this.#lastId : `${this.#prefix}${++this.#lastId}`;
+    this.#waiting.set(id, { method, settle });
+    this.#send({ id, method, params });
   }
 
   /** Sends a request, and gives its checked result. */
@@ -43,11 +47,9 @@ export class Rpc {
 
   /** Settles the request that `message` answers, or gives the message back as a call from Codex. */
   receive(message: Fields): Call | undefined {
-    const { id, method, params, error } = message;
-    if (typeof method === "string") {
-      const isRequest = typeof id === "number" || typeof id === "string";
-      return { method, params: isFields(params) ? params : {}, id: isRequest ? id : undefined };
-    }
+    const { id, error } = message;
+    const call = toCall(message);
+    if (call) return call;
     const request = this.#waiting.get(id);
     if (!request) return undefined;
     const reason = error ? this.#redact(read(refusal, error, "error").message) : undefined;
@@ -64,6 +66,13 @@ export class Rpc {
     for (const { settle } of this.#waiting.values()) settle(this.#ended);
     this.#waiting.clear();
   }
+}
+
+/** The request or notification that `message` is, unless it is an answer. */
+export function toCall({ id, method, params }: Fields): Call | undefined {
+  if (typeof method !== "string") return undefined;
+  const isRequest = typeof id === "number" || typeof id === "string";
+  return { method, params: isFields(params) ? params : {}, id: isRequest ? id : undefined };
 }
 
 /** Why Codex refused a request, if that is what `error` is. Nearly all refusals share a code, so only the text tells. */

@@ -5,22 +5,36 @@ import { z } from "zod";
 import { type Launch, launch, recipe } from "./launch.ts";
 import type { CodexOptions } from "./options.ts";
 import { Rpc } from "./rpc.ts";
-import { type Call, configReport, type UserConfig } from "./wire.ts";
+import { type Call, configReport, type Fields, type UserConfig } from "./wire.ts";
 
 /** A running app-server that has shaken hands. It has no thread yet. */
 export interface Server {
-  readonly agent: AgentProcess;
+  readonly agent: Omit<AgentProcess, "send">;
   readonly rpc: Rpc;
   readonly env: Launch["env"];
   readonly config: UserConfig;
   /** The files that the user's and the machine's configuration come from. */
   readonly configFiles: readonly string[];
+  /** Variables that mark the session's commands, where the server's own environment cannot. */
+  readonly marks?: Readonly<Record<string, string>>;
 }
 
 /** Where a server's output goes. */
 export interface ServerListener {
   readonly emit: (event: AgentEvent) => void;
   readonly onCall: (call: Call, rpc: Rpc) => void;
+  /** Sees each message first, and says whether it has dealt with it. */
+  readonly divert?: (message: Fields, line: string) => boolean;
+  /** The thread that `resume` names will only be copied. */
+  readonly forks?: boolean;
+}
+
+/** Gives a session its server: a new one, a spare, or a place on a shared one. */
+export type ServerSource = (opening: Opening, listener: ServerListener) => Promise<Server>;
+
+/** A whole server, as opposed to one session's view of it. */
+export interface ServerProcess extends Server {
+  readonly agent: AgentProcess;
 }
 
 /** Why what was still waiting fails after `close()`. */
@@ -41,8 +55,12 @@ const lostRace = /sqlite|database is locked/i;
 const maxStarts = 8;
 
 /** Starts `codex app-server`. */
-export async function startServer(options: CodexOptions, opening: Opening, listener: ServerListener): Promise<Server> {
-  const start = async (command: Launch, attempt = 1): Promise<Server> => {
+export async function startServer(
+  options: CodexOptions,
+  opening: Opening,
+  listener: ServerListener,
+): Promise<ServerProcess> {
+  const start = async (command: Launch, attempt = 1): Promise<ServerProcess> => {
     try {
       return await startOnce(command, options, opening, listener);
     } catch (error) {
@@ -64,8 +82,8 @@ async function startOnce(
   command: Launch,
   options: CodexOptions,
   opening: Opening,
-  { emit, onCall }: ServerListener,
-): Promise<Server> {
+  { emit, onCall, divert }: ServerListener,
+): Promise<ServerProcess> {
   const rpc = new Rpc(
     (message) => agent.send(message),
     (text) => agent.redact(text),
@@ -77,7 +95,8 @@ async function startOnce(
     options,
     opening,
     emit,
-    onMessage(message) {
+    onMessage(message, line) {
+      if (divert?.(message, line)) return;
       const call = rpc.receive(message);
       if (call) onCall(call, rpc);
     },
@@ -86,8 +105,12 @@ async function startOnce(
 
   await agent.phase("initialize", rpc.request("initialize", handshake, z.unknown()));
   rpc.notify("initialized");
-  const reading = rpc.request("config/read", { cwd: opening.cwd, includeLayers: true }, configReport);
-  const { config, layers } = await agent.phase("config/read", reading);
+  return { agent, rpc, env: command.env, ...(await agent.phase("config/read", readConfig(rpc, opening.cwd))) };
+}
+
+/** Asks for the configuration as it is now. `cwd` must be the server's own, the only folder whose trust it was told. */
+export async function readConfig(rpc: Rpc, cwd: string): Promise<Pick<Server, "config" | "configFiles">> {
+  const { config, layers } = await rpc.request("config/read", { cwd, includeLayers: true }, configReport);
   const configFiles = layers.flatMap(({ name }) => (name.type !== "packagedDefaults" && name.file ? [name.file] : []));
-  return { agent, rpc, env: command.env, config, configFiles };
+  return { config, configFiles };
 }

@@ -8,19 +8,22 @@ export class Subagents {
 
   /** Learns from an item that `owner` produced. */
   note(item: Item, owner: HostTurn | undefined): void {
-    if (item.type !== "collabAgentToolCall" && item.type !== "subAgentActivity") return;
-    const action = item.type === "subAgentActivity" ? item.kind : item.tool;
-    if (!givesWork.has(action)) return;
+    const threadIds = threadsGivenWork(item);
+    if (!threadIds) return;
     this.#latest = { toolCallId: item.id, owner };
-    for (const threadId of item.type === "subAgentActivity" ? [item.agentThreadId] : item.receiverThreadIds) {
-      this.#origins.set(threadId, this.#latest);
-    }
+    for (const threadId of threadIds) this.#origins.set(threadId, this.#latest);
   }
 
   /** A new thread may speak before the call that started it has named it. That call is then the latest one. */
   originOf(threadId: string): Origin | undefined {
     return this.#origins.get(threadId) ?? this.#latest;
   }
+}
+
+/** The subagents that `item` names, if it is a call that gives them work. */
+export function threadsGivenWork(item: Item): readonly string[] | undefined {
+  if (item.type === "subAgentActivity") return givesWork.has(item.kind) ? [item.agentThreadId] : undefined;
+  return item.type === "collabAgentToolCall" && givesWork.has(item.tool) ? item.receiverThreadIds : undefined;
 }
 
 interface Origin {

@@ -7,7 +7,7 @@ import type { Fields, UserConfig } from "./wire.ts";
 /** Everything that a thread is given, the same on start and on resume. None of it is saved in the user's files. */
 export function threadParams(
   settings: Opening,
-  { config: user, env }: Pick<Server, "config" | "env">,
+  { config: user, env, marks }: Pick<Server, "config" | "env" | "marks">,
   ruleFolders: readonly string[],
 ): Fields {
   const access = accessParams(settings, ruleFolders);
@@ -30,7 +30,7 @@ export function threadParams(
       ...access.config,
       model_reasoning_effort: settings.effort,
       mcp_servers: Object.fromEntries(mcpServers),
-      "shell_environment_policy.set": Object.fromEntries(hidden),
+      "shell_environment_policy.set": { ...Object.fromEntries(hidden), ...marks },
       ...(settings.failFast && withoutSilentRetries(user)),
       // With this on, a refused connection is retried for ever.
       "features.unbounded_connection_retries": false,
