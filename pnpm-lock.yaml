@@ -201,6 +201,9 @@ importers:
       '@drover/core':
         specifier: workspace:^
         version: link:../packages/core
+      '@drover/driver-acp':
+        specifier: workspace:^
+        version: link:../packages/driver-acp
       '@drover/driver-agentproc':
         specifier: workspace:^
         version: link:../packages/driver-agentproc

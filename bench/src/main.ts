@@ -1,33 +1,45 @@
-// `npm run bench [-- NAME...]` prints a Markdown table for each measure whose name starts with one of the names.
+// `npm run bench [-- [--write] NAME...]` prints a Markdown table for each measure whose name starts with one of the names.
+// With `--write`, the tables also replace those in docs/performance.md.
 import { readdir } from "node:fs/promises";
-import { availableParallelism, cpus, loadavg } from "node:os";
+import { loadavg } from "node:os";
 import { messageOf } from "@drover/core";
+import { describeConditions } from "./harness/conditions.ts";
 import type { Measure } from "./harness/measure.ts";
+import { publish } from "./harness/publish.ts";
 import { race } from "./harness/race.ts";
-import { report } from "./harness/report.ts";
+import { type Report, report, reportFailure } from "./harness/report.ts";
 import { openStage } from "./stage/stage.ts";
 
 const all = await findMeasures();
-const names = process.argv.slice(2);
+const args = process.argv.slice(2);
+const names = args.filter((arg) => arg !== "--write");
 const unknown = names.find((name) => !all.some((measure) => measure.name.startsWith(name)));
 if (unknown !== undefined) {
   console.error(`No measure starts with "${unknown}". Choose from: ${all.map(({ name }) => name).join(", ")}.`);
   process.exit(2);
 }
 
-const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform} ${process.arch}`;
-console.log(`Node ${process.versions.node} on ${machine}. Load at the start: ${loadavg()[0]?.toFixed(1)}.`);
+const conditions = await describeConditions();
+const order = all.map(({ name }) => name);
+console.log(conditions);
 
 for (const measure of all) {
   if (names.length > 0 && !names.some((name) => measure.name.startsWith(name))) continue;
+  const [load, start] = [loadavg()[0]!.toFixed(1), performance.now()];
+  const { markdown, met, panel } = await take(measure);
+  console.log(`\n${markdown}`);
+  console.error(`\n${measure.name} took ${((performance.now() - start) / 1000).toFixed(0)} s.`);
+  if (!met) process.exitCode = 1;
+  if (args.includes("--write")) await publish({ name: measure.name, conditions, load, panel, markdown }, order);
+}
+
+async function take(measure: Measure): Promise<Report> {
   try {
     await using stage = await openStage();
-    const { markdown, met } = report(measure, await race(await measure.contenders(stage), measure));
-    console.log(`\n${markdown}`);
-    if (!met) process.exitCode = 1;
+    return report(measure, await race(await measure.contenders(stage), measure));
   } catch (error) {
-    console.error(`\n${measure.name} failed: ${messageOf(error)}`);
-    process.exitCode = 1;
+    console.error(error);
+    return reportFailure(measure, messageOf(error));
   }
 }
 

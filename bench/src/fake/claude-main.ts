@@ -1,6 +1,6 @@
 // Speaks Claude Code's protocol as fast as it is read, for volumes that the real agent cannot reach in a benchmark.
-import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { printLines } from "./print.ts";
 import { deltasOf, type Speech } from "./speech.ts";
 
 /** The fields that are read. */
@@ -43,7 +43,6 @@ async function speak(speech: Speech, uuid: string): Promise<void> {
   await print([{ type: "result", ...outcome, user_message_uuids: [uuid] }]);
 }
 
-async function print(frames: readonly object[]): Promise<void> {
-  const lines = frames.map((frame) => `${JSON.stringify({ ...frame, session_id })}\n`);
-  if (!process.stdout.write(lines.join(""))) await once(process.stdout, "drain");
+function print(frames: readonly object[]): Promise<void> {
+  return printLines(frames.map((frame) => ({ ...frame, session_id })));
 }

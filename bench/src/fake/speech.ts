@@ -13,3 +13,8 @@ export const brief: Speech = { messages: 1, deltas: 1, deltaBytes: 20 };
 export function deltasOf({ deltas, deltaBytes }: Speech, index: number): string[] {
   return Array.from({ length: deltas }, (_, place) => `${index}.${place} `.padEnd(deltaBytes, "x"));
 }
+
+/** The deltas of each message. */
+export function* messagesOf(speech: Speech): Generator<string[]> {
+  for (let index = 0; index < speech.messages; index++) yield deltasOf(speech, index);
+}

@@ -14,13 +14,7 @@ export interface Child<Message> {
 export function startChild<Message>({ command, args, cwd, env }: Command): Child<Message> {
   const child = spawn(command, args, { cwd, env, stdio: ["pipe", "pipe", "ignore"] });
   const messages = new Readable({ objectMode: true, read() {} });
-  let rest = "";
-  child.stdout.setEncoding("utf8").on("data", (chunk: string) => {
-    const lines = chunk.split("\n");
-    lines[0] = rest + lines[0];
-    rest = lines.pop()!;
-    for (const line of lines) messages.push(JSON.parse(line));
-  });
+  onLines(child.stdout, (line) => messages.push(JSON.parse(line)));
   child.stdout.on("end", () => messages.push(null));
   const exited = new Promise((resolve) => child.on("exit", resolve));
 
@@ -32,6 +26,17 @@ export function startChild<Message>({ command, args, cwd, env }: Command): Child
       await exited;
     },
   };
+}
+
+/** Passes on each whole line of `output`. */
+export function onLines(output: Readable, onLine: (line: string) => void): void {
+  let rest = "";
+  output.setEncoding("utf8").on("data", (chunk: string) => {
+    const lines = chunk.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop()!;
+    for (const line of lines) onLine(line);
+  });
 }
 
 /** Reads up to the first message for which `isLast` holds, and leaves the rest unread. */

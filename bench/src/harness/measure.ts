@@ -9,6 +9,11 @@ export interface Measure {
   readonly warmUp: number;
   readonly rounds: number;
   readonly targets?: readonly Target[];
+  readonly limits?: readonly Limit[];
+  /** The column that goes into the chart. */
+  readonly charted?: string;
+  /** Gives each figure a row and each contender a column, for a measure with many figures. */
+  readonly sideways?: boolean;
   /** Sets the contenders up. The first is the base of the table's ratios. */
   contenders(stage: Stage): Promise<readonly Contender[]>;
 }
@@ -22,6 +27,12 @@ export interface Contender {
 
 /** Figures by column heading, which names the unit. Less is better. */
 export type Figures = Readonly<Record<string, number>>;
+
+/** Every figure of `contender` must stay `under` this. */
+export interface Limit {
+  readonly contender: string;
+  readonly under: number;
+}
 
 /** In `column`, `contender` may take `atMost` times what `of` takes. */
 export interface Target {

@@ -5,15 +5,14 @@ import { fakeClaudeSite } from "../fake/site.ts";
 import type { Contender, Measure } from "../harness/measure.ts";
 import type { Stage } from "../stage/stage.ts";
 
-const limitMb = 120;
-
 /** The agent says much while the reader takes nothing. The reader then checks every byte. */
 export const measures: Measure[] = [
   {
     name: "flood",
     title: "A flood with a stalled reader",
     warmUp: 0,
-    rounds: 2,
+    rounds: 1,
+    limits: [{ contender: "500 MB", under: 120 }],
     contenders: async (stage) => [await flood(stage, 1), await flood(stage, 500)],
   },
 ];
@@ -26,8 +25,7 @@ async function flood(stage: Stage, megabytes: number): Promise<Contender> {
     async sample() {
       const figures = await figuresFrom("flood", { site, speech });
       await rm(join(site.scratch, "store.db"));
-      if (Object.values(figures).every((peak) => peak < limitMb)) return figures;
-      throw new Error(`the host went past ${limitMb} MB: ${JSON.stringify(figures)}`);
+      return figures;
     },
   };
 }

@@ -1,15 +1,9 @@
-import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Session } from "@drover/backend";
-import { createHandler } from "@drover/server";
-import { createClient } from "@drover/server/client";
-import { getRequestListener } from "@hono/node-server";
 import { hostAt, say } from "../durable/host.ts";
 import { fakeClaudeSite } from "../fake/site.ts";
 import { brief, deltasOf } from "../fake/speech.ts";
 import type { Figures, Measure } from "../harness/measure.ts";
+import { clientOf } from "../stage/http.ts";
 import type { Stage } from "../stage/stage.ts";
 
 const allowanceMs = 5;
@@ -49,15 +43,7 @@ async function serve(stage: Stage): Promise<{ local: Session; remote: Session }>
   const site = await fakeClaudeSite(stage);
   const host = await hostAt(site);
   stage.defer(() => host.close());
-  const token = randomUUID();
-  const authorize = (request: Request): boolean => request.headers.get("authorization") === `Bearer ${token}`;
-  const handler = createHandler(host, { authorize, roots: [site.cwd] });
-  // The other measures share this process, and must keep Node's own Request and Response.
-  const listener = getRequestListener(handler, { overrideGlobalObjects: false });
-  const server = createServer((request, response) => void listener(request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  stage.defer(async () => server.close().closeAllConnections());
-  const client = createClient({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, token });
+  const client = await clientOf(stage, host, site.cwd);
   return { local: await host.open({ cwd: site.cwd }), remote: await client.open() };
 }
 

@@ -1,12 +1,14 @@
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { runProfile } from "@drover/agentproc";
-import { run } from "@drover/backend";
+import { createHost } from "@drover/backend";
 import { agentproc } from "@drover/driver-agentproc";
+import { sqliteStore } from "@drover/store-sqlite";
 import { readUntil, startChild } from "../floor/child.ts";
+import { withCpu } from "../harness/cpu.ts";
 import type { Contender, Measure } from "../harness/measure.ts";
 import { loadPeer } from "../routes/peer.ts";
+import type { Stage } from "../stage/stage.ts";
 
 const bytes = 64 * 1024 * 1024;
 const column = "Host CPU, ms";
@@ -21,18 +23,19 @@ export const measures: Measure[] = [
     name: "long-line",
     title: "One line of 64 MB",
     warmUp: 1,
-    rounds: 9,
-    targets: ["driver", "runProfile()"].map((route) => ({
+    rounds: 5,
+    charted: column,
+    targets: ["host and store", "driver", "runProfile()"].map((route) => ({
       column,
       contender: `Drover, ${route}`,
       atMost: 1.5,
       of: "floor",
     })),
-    contenders: async () => [
+    contenders: async (stage) => [
       timed("floor", floor),
+      timed("Drover, host and store", await hosted(stage)),
       timed("Drover, driver", driver),
       timed("Drover, runProfile()", profile),
-      timed("Drover, run()", hosted),
     ],
   },
   {
@@ -49,14 +52,9 @@ function timed(name: string, answer: () => Promise<string>): Contender {
   return {
     name,
     async sample() {
-      // Otherwise each contender pays for the garbage of the one before it.
-      setFlagsFromString("--expose-gc");
-      runInNewContext("gc()");
-      const before = process.cpuUsage();
-      const text = await answer();
-      const { user, system } = process.cpuUsage(before);
+      const { value: text, cpuMs } = await withCpu(answer);
       if (text.length !== bytes || /[^x]/.test(text)) throw new Error("the answer was changed");
-      return { [column]: (user + system) / 1000 };
+      return { [column]: cpuMs };
     },
   };
 }
@@ -79,8 +77,15 @@ async function profile(): Promise<string> {
   return (await runProfile(program, { message: "Go." })).reply;
 }
 
-async function hosted(): Promise<string> {
-  return (await run(agentproc(program), "Go.", { access: "full" })).text;
+async function hosted(stage: Stage): Promise<() => Promise<string>> {
+  const { cwd, scratch } = await stage.site("claude");
+  const store = sqliteStore(join(scratch, "store.db"));
+  const host = await createHost({ drivers: { program: agentproc(program) }, store });
+  stage.defer(() => host.close());
+  return async () => {
+    await using session = await host.open({ cwd, access: "full" });
+    return (await (await session.send("Go.")).result).text;
+  };
 }
 
 async function peer(): Promise<string> {

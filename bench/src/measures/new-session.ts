@@ -7,7 +7,8 @@ export const measures: Measure[] = agents.map(({ agent, title }) => ({
   name: `new-session-${agent}`,
   title: `A new session on ${title}`,
   warmUp: 2,
-  rounds: 24,
+  rounds: 12,
+  charted: "Result, ms",
   contenders: (stage) =>
     onEveryRoute(stage, agent, (client) => async () => {
       const question = new Quiz().next();
