@@ -15,8 +15,15 @@ export type WireEvent = Readonly<
   | { kind: "malformed"; value: string }
 >;
 
+// Most lines are a short partial with no escape, as JavaScript or Python prints it. Matching is cheaper than parsing.
+// oxlint-disable-next-line no-control-regex -- JSON forbids exactly these in a string.
+const plainPartial = /^\{"type": ?"partial", ?"text": ?"([^"\\\u0000-\u001f]*)"\}$/;
+const longestPlain = 1000;
+
 /** Says what one line of a program's output is. It never throws: a field of the wrong type counts as absent. */
 export function classifyLine(line: string): WireEvent {
+  const plain = line.length <= longestPlain ? plainPartial.exec(line) : null;
+  if (plain) return { kind: "partial", value: plain[1]! };
   const fields = parseObject(line) ?? {};
   const { type: kind, role, session_id } = fields;
   const session = typeof session_id === "string" && session_id !== "" && { session_id };

@@ -21,6 +21,18 @@ test("the set of events is closed, and a text of the wrong type is empty", () =>
   fc.assert(property, seeded);
 });
 
+test("a partial that is matched reads as it does when it is parsed", () => {
+  const pieces = fc.constantFrom("a", "é", "\ud800", "\u2028", '"', "\\", "\\n", "\t", "\n", '"}', '","role":"x');
+  const body = fc.oneof(text, fc.string({ unit: pieces, maxLength: 4 }));
+  const property = fc.property(body, fc.constantFrom("", " "), fc.constantFrom("", "\n", "}"), (said, gap, tail) => {
+    const line = `{"type":${gap}"partial",${gap}"text":${gap}"${said}"}${tail}`;
+    // A leading space means nothing to JSON.parse, and defeats the match.
+    const parsed = classifyLine(` ${line}`);
+    expect(classifyLine(line)).toEqual(parsed.kind === "malformed" ? { ...parsed, value: line } : parsed);
+  });
+  fc.assert(property, { ...seeded, numRuns: 1000 });
+});
+
 test("any other line is malformed, and is kept as it was", () => {
   const property = fc.property(fc.oneof(text, fc.json()), (line) => {
     expect(classifyLine(line)).toEqual({ kind: "malformed", value: line });
