@@ -213,6 +213,9 @@ importers:
       '@drover/driver-codex':
         specifier: workspace:^
         version: link:../packages/driver-codex
+      '@drover/mcp':
+        specifier: workspace:^
+        version: link:../packages/mcp
       '@drover/server':
         specifier: workspace:^
         version: link:../packages/server
@@ -228,6 +231,9 @@ importers:
       '@hono/node-server':
         specifier: 'catalog:'
         version: 1.19.20(hono@4.13.28)
+      '@modelcontextprotocol/client':
+        specifier: 'catalog:'
+        version: 2.6.0
       '@openai/codex':
         specifier: 'catalog:'
         version: 0.177.4
