@@ -1,13 +1,12 @@
 import { fileURLToPath } from "node:url";
-import { execa } from "execa";
 import type { Contender, Measure } from "../harness/measure.ts";
 import { agents } from "../routes/contenders.ts";
 import { recordDrover } from "../routes/floor.ts";
 import { Quiz } from "../stage/quiz.ts";
 import type { Site } from "../stage/stage.ts";
+import { droverScript, timeProgram } from "../start/program.ts";
 
 const floorScript = fileURLToPath(new URL("../floor/script.js", import.meta.url));
-const droverScript = fileURLToPath(new URL("../bin/drover.js", import.meta.resolve("@drover/cli")));
 const prompts = { "Small prompt, ms": 100, "1 MB prompt, ms": 1_000_000 };
 
 /** The command from start to exit, with the prompt on stdin. */
@@ -25,16 +24,14 @@ export const measures: Measure[] = agents.map(({ agent, title }) => ({
   },
 }));
 
-function script(name: string, { cwd, env }: Site, args: readonly string[]): Contender {
+function script(name: string, site: Site, args: readonly string[]): Contender {
   return {
     name,
     async sample() {
       const figures: Record<string, number> = {};
       for (const [column, bytes] of Object.entries(prompts)) {
         const question = new Quiz().next(bytes);
-        const run = await execa(process.execPath, args, { cwd, env, extendEnv: false, input: question.prompt });
-        question.check(run.stdout);
-        figures[column] = run.durationMs;
+        figures[column] = await timeProgram({ site, args }, question.prompt, (answer) => question.check(answer));
       }
       return figures;
     },
