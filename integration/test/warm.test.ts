@@ -5,6 +5,7 @@ import { createHost, memoryStore } from "@drover/backend";
 import { claude } from "@drover/driver-claude";
 import { liveProcesses, offlineModel, workspace } from "@drover/testing";
 import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { claudeHasSandbox } from "../support/access-sandbox.ts";
 
 async function rig() {
@@ -130,4 +131,21 @@ test("a session starts cold if a Claude spare does not fit, or the user's settin
   expect(await resultOf(await host.open({ cwd: space.cwd }), "Read")).toMatchObject({ text: "Done." });
   expect(model.requests.at(-1).body).not.toContain("confidential");
   expect(await spares()).toEqual([]);
+});
+
+test("a Claude spare that dies is not handed out, and the next one can give typed output", async () => {
+  const { model, space, host, spares, all, processes } = await rig();
+  await host.warm();
+  const { pid } = (await processes()).find(({ command }) => command.includes("--await-claim"));
+  process.kill(pid, "SIGKILL");
+  await expect.poll(spares, { timeout: 20_000 }).toEqual([]);
+  await expect.poll(() => host.warm().then(spares), { timeout: 20_000 }).toHaveLength(1);
+  const waiting = await spares();
+
+  const session = await host.open({ cwd: space.cwd });
+  model.on("Count", { tool: "StructuredOutput", input: { count: 3 } }, { text: "Done." });
+  const output = z.object({ count: z.number() });
+  const result = await (await session.send("Count", { output })).result;
+  expect(result).toMatchObject({ status: "completed", output: { count: 3 } });
+  expect(await all()).toEqual(waiting);
 });
