@@ -82,9 +82,12 @@ export class Router {
     if (live && !live.owner) this.#assign(live, this.#routes.claim(live.turn.id));
   }
 
-  /** Withdraws every question, since the server has gone. */
+  /** Withdraws every question and closes every tool call, since the server has gone. */
   end(): void {
-    for (const { turn } of this.#live.values()) turn.steers.end();
+    for (const { turn } of this.#live.values()) {
+      turn.steers.end();
+      turn.output.interruptTools();
+    }
     this.#live.clear();
     this.#approvals.withdrawAll();
   }
@@ -117,6 +120,7 @@ export class Router {
     this.#live.delete(params.threadId);
     this.#approvals.withdrawAll(id);
     live.turn.end();
+    if (status !== "completed") live.turn.output.interruptTools();
     live.owner?.remove(live.turn);
     if (!isOwn) return;
     this.#routes.recorded();

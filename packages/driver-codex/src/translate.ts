@@ -82,6 +82,18 @@ export class Translator {
     for (const event of toolCompleted(item, this.denied.delete(item.id))) this.#emit(event);
   }
 
+  /** Closes the open tool calls, which Codex leaves open when a turn is cut short. */
+  interruptTools(): void {
+    for (const toolCallId of this.tools.keys()) {
+      this.#emit({
+        type: "tool.completed",
+        toolCallId,
+        status: this.denied.has(toolCallId) ? "denied" : "interrupted",
+      });
+    }
+    this.tools.clear();
+  }
+
   /** Gives up the unfinished blocks, as Codex does without a word when it retries. */
   discard(): void {
     for (const { messageId } of this.#blocks.values()) this.#emit({ type: "message.discarded", messageId });
