@@ -11,12 +11,14 @@ import { startOwner } from "../support/crash/owner.ts";
 const never = new Promise(() => {});
 
 describe.each([
-  ["claude", claude, "stream-json"],
-  ["codex", codex, "app-server"],
-])("%s", { timeout: 240_000 }, (name, factory, argument) => {
+  ["claude", "claude", claude, "stream-json", {}],
+  ["codex", "codex", codex, "app-server", {}],
+  ["codex, shared", "codex", codex, "app-server", { share: true }],
+])("%s", { timeout: 240_000 }, (_, name, factory, argument, more) => {
   async function rig(access) {
     const [model, space] = await Promise.all([offlineModel(), workspace({ git: true })]);
-    const { options, home } = await model.agent(name);
+    const { options: offline, home } = await model.agent(name);
+    const options = { ...offline, ...more };
     const store = space.path("../store/sessions.db");
     const open = { id: "doomed", cwd: space.cwd, access };
     const asked = [];

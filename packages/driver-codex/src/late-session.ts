@@ -22,7 +22,7 @@ export function serverKey(options: CodexOptions, opening: Opening): string {
   const secrets = Object.values(opening.mcpServers).flatMap((server) =>
     Object.values(("url" in server ? server.headers : server.env) ?? {}),
   );
-  const { trustProject, strict = false } = opening;
+  const { trustProject, strict } = opening;
   return JSON.stringify([serverFolder(options, opening), trustProject, strict, secrets, environmentOf(options)]);
 }
 

@@ -21,7 +21,11 @@ export async function startSpare(
   let session: { readonly opening: Opening; readonly listener: ServerListener } | undefined;
   /** What the server said before it had a session, such as a warning about the user's configuration. */
   const backlog: (() => void)[] = [];
-  const relay = (deliver: () => void): void => (session ? deliver() : void backlog.push(deliver));
+  function relay(deliver: () => void): void {
+    if (session) deliver();
+    // A shared server repeats that itself, and never falls silent.
+    else if (!options.share) backlog.push(deliver);
+  }
   const backPressure = (): Promise<void> | undefined => session?.opening.listener.backPressure();
   const early = prepareOpen("codex", { cwd: nowhere, access, owner, signal, raw: true, listener: { backPressure } });
   const key = serverKey(options, early);
