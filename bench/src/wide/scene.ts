@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createHost, type Host, type Session, tool } from "@drover/backend";
+import type { Driver } from "@drover/core";
 import { sqliteStore } from "@drover/store-sqlite";
 import { scriptedDriver } from "@drover/testing";
 import { z } from "zod";
@@ -36,7 +37,16 @@ export function hostOn(path: string, { cwd }: Site, size: number): Promise<Host>
       return undefined;
     });
   const echo = tool({ description: "Repeats", input: z.object({ text: z.string() }), run: ({ text }) => text });
-  return createHost({ drivers: { one: driver(), other: driver() }, store: sqliteStore(path), tools: { echo } });
+  return createHost({
+    drivers: { one: withoutRecord(driver()), other: withoutRecord(driver()) },
+    store: sqliteStore(path),
+    tools: { echo },
+  });
+}
+
+/** The host then builds `history()` from its log, which is the work to be timed. */
+function withoutRecord(driver: Driver): Driver {
+  return { ...driver, open: async (options) => Object.assign(await driver.open(options), { history: undefined }) };
 }
 
 /** Opens a session, and gives it that many turns. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { createHost } from "@drover/backend";
+import type { AgentEvent } from "@drover/core";
 import { sqliteStore } from "@drover/store-sqlite";
 import type { Reader, Wire } from "./wire.ts";
 
@@ -23,9 +24,10 @@ export function throughHost({ driver, access }: Wire): Reader {
 export function throughDriver({ driver, access }: Wire): Reader {
   return async (site) => async (prompt, onText) => {
     const connection = await driver(site).open({ cwd: site.cwd, access });
-    const outcome = await connection
-      .prompt(prompt, { emit: (event) => void (event.type === "text.delta" && onText(event.text)) })
-      .finally(() => connection.close());
+    function emit(event: AgentEvent): void {
+      if (event.type === "text.delta") onText(event.text);
+    }
+    const outcome = await connection.prompt(prompt, { emit }).finally(() => connection.close());
     if (outcome.status !== "completed") throw new Error(`the turn ended as ${JSON.stringify(outcome)}`);
   };
 }
