@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { liveProcesses } from "@drover/testing";
 
-/** How far each gauge may rise and still count as flat. */
-const allowed = { "Heap after GC, MiB": 3, "Resident memory, MiB": 32, Descriptors: 20, "Agent processes": 10 };
+/** How far each gauge may rise and still count as flat. A crashed agent, with its 4 descriptors, is down for a while. */
+const allowed = { "Heap after GC, MiB": 3, "Resident memory, MiB": 32, Descriptors: 40, "Agent processes": 10 };
 
 /** What the host holds at one moment. */
 export type Sample = Record<string, number>;

@@ -15,6 +15,8 @@ const sampleCount = 40;
 const longestPauseMs = 10_000;
 /** For opening, the last turns, the audit and closing. Beyond it, something hangs. */
 const graceMs = 120_000;
+/** Node opens a few on first use, and keeps them. */
+const lastingDescriptors = 10;
 
 const seed = process.env.SOAK_SEED ?? "1";
 const seconds = Number(process.argv[2] ?? 600);
@@ -69,6 +71,7 @@ for (const { name, quarters, flat } of trends(samples)) {
 }
 console.log(`Host CPU: ${cores.toFixed(2)} cores`);
 console.log(`Descriptors: ${descriptorsBefore} before the host, ${descriptorsAfter} after it`);
+if (descriptorsAfter > descriptorsBefore + lastingDescriptors) faults.push("descriptors are left open");
 console.log(`Processes left: ${left.length}`);
 if (left.length > 0) faults.push(`processes are left: ${left.map(({ pid }) => pid).join(", ")}`);
 console.log(faults.length === 0 ? "Passed" : `Failed:\n${faults.join("\n")}`);
