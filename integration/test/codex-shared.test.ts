@@ -165,3 +165,13 @@ test.each([{}, { share: true }])(
     await processesGone(agent.home, 0);
   },
 );
+
+test("a mistyped id to resume is refused, and harms no other session", async () => {
+  const { open } = await rig();
+  const first = await open();
+  await first.play([{ text: "One." }]);
+  for (const resume of ["not-a-thread", first.id.toUpperCase()]) {
+    await expect(open({ resume })).rejects.toMatchObject({ code: "resume_failed" });
+  }
+  expect(await first.play([{ text: "Two." }])).toEqual({ status: "completed", text: "Two." });
+});

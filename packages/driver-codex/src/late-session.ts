@@ -23,7 +23,9 @@ export function serverKey(options: CodexOptions, opening: Opening): string {
     Object.values(("url" in server ? server.headers : server.env) ?? {}),
   );
   const { trustProject, strict } = opening;
-  return JSON.stringify([serverFolder(options, opening), trustProject, strict, secrets, environmentOf(options)]);
+  // Only the server knows which variable holds a custom provider's key, so a change in any of the host's counts.
+  const environment = [environmentOf(options), options.baseEnv ?? process.env];
+  return JSON.stringify([serverFolder(options, opening), trustProject, strict, secrets, environment]);
 }
 
 /** The folder for a session's server. It reports a project's configuration only if it started out trusting it. */

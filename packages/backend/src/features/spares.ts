@@ -71,7 +71,8 @@ export class Spares {
 
   /** Hands over a ready spare that fits, if there is one. The caller must open it. */
   take(driver: Driver, options: OpenOptions): Spare | undefined {
-    const slot = [...this.#slots].find((each) => each.driver === driver && each.spare?.fits(options));
+    const fitting = [...this.#slots].filter((each) => each.driver === driver && each.spare?.fits(options));
+    const slot = fitting.find(({ access }) => access === options.access) ?? fitting[0];
     if (slot) this.#slots.delete(slot);
     return slot?.spare;
   }

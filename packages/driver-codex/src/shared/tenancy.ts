@@ -75,6 +75,11 @@ export async function moveIn(
   for (const [line, message] of board.greeting) tenant.deliver(line, message);
   const [current, marks] = await phase("config/read", Promise.all([readConfig(rpc, shared.cwd), marking]));
   const { resume } = opening;
+  // Codex also takes other spellings of an id, which would get past the check below.
+  if (resume !== undefined && !/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(resume)) {
+    await close();
+    throw new DroverError("resume_failed", `"${resume}" is not the id of a Codex thread, which is a lower-case UUID.`);
+  }
   // Codex would hand over the loaded thread, with the other session's access.
   if (resume !== undefined && !listener.forks && !board.claim(resume, tenant)) {
     await close();
