@@ -50,18 +50,8 @@ export class Database {
   }
 
   /** Runs an owner's write, again after an outage while `isWanted`. A repeat that meets its own row has succeeded. */
-  async write(text: string, values: unknown[], isWanted: () => boolean): Promise<Rows> {
-    const deadline = performance.now() + outageMs;
-    for (let isRepeat = false; ; isRepeat = true) {
-      try {
-        return (await this.#pool.query({ text, values, rowMode: "array" })).rows;
-      } catch (error) {
-        if (isRepeat && error instanceof Error && "code" in error && error.code === uniqueViolation) return [[]];
-        if (!isOutage(error) || performance.now() >= deadline) throw storeError(error);
-        await sleep(retryMs);
-        if (!isWanted()) throw storeError(error);
-      }
-    }
+  write(text: string, values: unknown[], isWanted: () => boolean): Promise<Rows> {
+    return this.#run(text, values, performance.now() + outageMs, { isWanted });
   }
 
   async close(): Promise<void> {
@@ -70,13 +60,16 @@ export class Database {
     else this.#pool.off("error", this.#onError);
   }
 
-  async #run(text: string, values: unknown[], deadline: number): Promise<Rows> {
-    while (!this.#closed) {
+  async #run(text: string, values: unknown[], deadline: number, write?: { isWanted: () => boolean }): Promise<Rows> {
+    for (let isRepeat = false; !this.#closed; isRepeat = true) {
       try {
         return (await this.#pool.query({ text, values, rowMode: "array" })).rows;
       } catch (error) {
+        const isDuplicate = error instanceof Error && "code" in error && error.code === uniqueViolation;
+        if (write && isRepeat && isDuplicate) return [[]];
         if (!isOutage(error) || performance.now() >= deadline) throw storeError(error);
         await sleep(retryMs);
+        if (write && !write.isWanted()) throw storeError(error);
       }
     }
     throw closedError();
