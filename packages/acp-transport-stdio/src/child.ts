@@ -2,7 +2,7 @@ import { type AgentProcess, type AgentSpec, startAgent } from "@drover/process";
 import type { PrivateFolder } from "./private-folder.ts";
 
 /** The client's end of a link to an agent. Messages arrive by callback: a web stream costs more than parsing them. */
-export type Channel = AgentProcess;
+export type Channel = Omit<AgentProcess, "pid">;
 
 /** What `startChild` takes. */
 export interface ChildSpec extends AgentSpec {

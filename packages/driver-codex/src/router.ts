@@ -100,7 +100,7 @@ export class Router {
     const parentToolCallId = origin?.toolCallId ?? threadId;
     const emit = (event: AgentEvent): void =>
       this.#listenerOf(live).emit(isOwn ? event : { ...event, parentToolCallId });
-    const live: Live = { turn: new ThreadTurn(this.#server.rpc, threadId, id, emit), emit, owner: undefined };
+    const live: Live = { turn: new ThreadTurn(this.#server, threadId, id, emit), emit, owner: undefined };
     this.#live.set(threadId, live);
     this.#assign(live, isOwn ? this.#routes.claim(id) : origin ? origin.owner : this.#routes.current());
   }

@@ -1,8 +1,12 @@
 import { type AgentEvent, type Deferred, deferred, type Failure, type Outcome } from "@drover/core";
-import type { Rpc } from "./rpc.ts";
+import { watchSomeCommands } from "@drover/process";
+import type { Server } from "./server.ts";
 import { Steers } from "./steers.ts";
 import { Translator } from "./translate.ts";
 import { terminalPage, termination } from "./wire.ts";
+
+/** A killed command is gone long before this. What it detached from itself may stay until the session closes. */
+const commandEndMs = 1000;
 
 /** One turn of one thread as Codex runs it, from `turn/started` on. The thread is the session's or a subagent's. */
 export class ThreadTurn {
@@ -13,18 +17,18 @@ export class ThreadTurn {
   /** An error after which Codex said that it would not retry. */
   failure?: Failure;
 
-  readonly #rpc: Rpc;
+  readonly #server: Server;
   readonly #ended = deferred();
   /** Made only for a turn that is being stopped: a promise for the exit of each command that outlived it. */
   readonly #exits = new Map<string, Deferred<void>>();
   #stopped?: Promise<void>;
 
-  constructor(rpc: Rpc, threadId: string, id: string, emit: (event: AgentEvent) => void) {
-    this.#rpc = rpc;
+  constructor(server: Server, threadId: string, id: string, emit: (event: AgentEvent) => void) {
+    this.#server = server;
     this.threadId = threadId;
     this.id = id;
     this.output = new Translator(id, emit);
-    this.steers = new Steers(rpc, threadId, id);
+    this.steers = new Steers(server.rpc, threadId, id);
   }
 
   /** Interrupts the turn, once, and resolves when it has ended and its commands have exited. */
@@ -62,23 +66,27 @@ export class ThreadTurn {
 
   async #stop(): Promise<void> {
     const { threadId } = this;
+    const { rpc, agent } = this.#server;
     // If the turn has just ended, this is refused or never answered. Either way `turn/completed` comes.
-    this.#rpc.call("turn/interrupt", { threadId, turnId: this.id }, () => {});
+    rpc.call("turn/interrupt", { threadId, turnId: this.id }, () => {});
     await this.#ended.promise;
     if (this.#exits.size === 0) return;
     // An interrupt leaves commands running. Those of earlier turns, such as a development server, are meant to.
     let cursor: string | null | undefined;
     const running: { itemId: string; processId: string }[] = [];
     do {
-      const page = await this.#rpc.request("thread/backgroundTerminals/list", { threadId, cursor }, terminalPage);
+      const page = await rpc.request("thread/backgroundTerminals/list", { threadId, cursor }, terminalPage);
       running.push(...page.data.filter(({ itemId }) => this.#exits.has(itemId)));
       cursor = page.nextCursor;
     } while (cursor);
+    // Codex reports a command's end when it has sent the signal. A sandbox takes a moment to pass that on.
+    const commandsGone = await watchSomeCommands(agent.pid, running.length);
     const kills = running.map(async ({ itemId, processId }) => {
       const params = { threadId, processId };
-      const { terminated } = await this.#rpc.request("thread/backgroundTerminals/terminate", params, termination);
+      const { terminated } = await rpc.request("thread/backgroundTerminals/terminate", params, termination);
       if (terminated) await this.#exits.get(itemId)?.promise;
     });
     await Promise.all(kills);
+    await commandsGone(commandEndMs);
   }
 }

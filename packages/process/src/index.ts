@@ -7,7 +7,7 @@ export { defaultMaxLineBytes, type LineSplitter, splitLines, toJsonLine } from "
 export type { Sink } from "./output/read-pipe.ts";
 export { type Exit, supervise, type Supervised, type SuperviseSpec } from "./supervise.ts";
 export { sweep, type Swept } from "./tree/sweep.ts";
-export { type CommandsGone, watchCommands } from "./tree/commands.ts";
+export { type CommandsGone, watchCommands, watchSomeCommands } from "./tree/commands.ts";
 export { capture, type Captured, type CaptureSpec } from "./program/capture.ts";
 export { checkProgram, type Findings, type Program, type RunProgram } from "./program/check.ts";
 export { installProgram } from "./program/install.ts";

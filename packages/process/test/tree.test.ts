@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
-import { sweep } from "../dist/index.js";
+import { sweep, watchSomeCommands } from "../dist/index.js";
 import { parsePs } from "../src/tree/ps.ts";
 import { selectMembers } from "../src/tree/track.ts";
 import { env, fake, running, shell, start, watchdogsOf } from "./children.ts";
@@ -132,4 +132,19 @@ test("a listing from ps gives each live process with its tags", () => {
     { pid: 41, parent: 1, leader: 41, start: Date.UTC(2027, 0, 2, 10), tags: ["a-1", "b2"] },
     { pid: 43, parent: 41, leader: 41, start: Date.UTC(2027, 0, 12, 10, 0, 2), tags: [] },
   ]);
+});
+
+test("F23: a stopped command is gone only with its last process, while the agent's other commands run on", async () => {
+  const command = (name) => `setsid sh -c 'setsid sleep 600 & echo "${name} $$ $!"; wait' &`;
+  const agent = await shell(`${command("kept")} ${command("stopped")} exec sleep 600`);
+  await eventually(() => agent.output().split("\n")).toHaveLength(3);
+  const [outer, inner] = /stopped (\d+) (\d+)/.exec(agent.output()).slice(1).map(Number);
+  const commandsGone = await watchSomeCommands(agent.pid, 1);
+
+  expect(await commandsGone(0)).toBe(false);
+  process.kill(outer, "SIGKILL");
+  await eventually(() => running({ outer })).toEqual([]);
+  expect(await commandsGone(0)).toBe(false);
+  process.kill(inner, "SIGKILL");
+  expect(await commandsGone(20_000)).toBe(true);
 });

@@ -85,7 +85,13 @@ export async function moveIn(
     await close();
     throw new DroverError("session_busy", `Codex thread ${resume} is open in another session. Close it there first.`);
   }
-  return { agent: { phase, closed, close, fail, redact }, rpc, env: server.env, marks, ...current };
+  return {
+    agent: { pid: server.agent.pid, phase, closed, close, fail, redact },
+    rpc,
+    env: server.env,
+    marks,
+    ...current,
+  };
 }
 
 /** The variable by which `sweep` and the watchdog find what belongs to `owner`, as a supervised process gets it. */

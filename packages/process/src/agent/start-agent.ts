@@ -22,6 +22,8 @@ export interface AgentSpec extends MessageSpec, Omit<Command, "cwd"> {
 
 /** A supervised agent that speaks JSON lines. */
 export interface AgentProcess {
+  /** The process that was started, which is the launcher's if there is one. */
+  readonly pid: number;
   /** Writes one JSON line. It never throws, also when the agent is gone. */
   readonly send: (message: unknown) => void;
   /**
@@ -132,7 +134,7 @@ export async function startAgent(spec: AgentSpec): Promise<AgentProcess> {
     await Promise.all([child.stop(), closed]);
   }
 
-  return { send, phase, closed, close, fail, redact };
+  return { pid: child.pid, send, phase, closed, close, fail, redact };
 }
 
 /** Describes an exit that nobody asked for. `hungUp` says that the agent was stopped for closing its output. */

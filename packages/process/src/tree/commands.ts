@@ -22,23 +22,47 @@ export async function watchCommands(agentPid: number, ageMs: number): Promise<Co
   const since = process.platform === "linux" ? uptime() * 100 - earliestMs / 10 : Date.now() - earliestMs;
   let members: ProcessEntry[] = [];
 
-  async function look(): Promise<number> {
+  async function areGone(): Promise<boolean> {
     const table = await listProcesses(since);
-    const shells = table.filter(
-      ({ pid, parent, leader, start, tags }) =>
-        parent === agentPid && leader === pid && start >= since && tags.includes(hostTag),
-    );
+    const shells = shellsOf(agentPid, table).filter(({ start }) => start >= since);
     members = selectMembers(table, "none", [...members, ...shells]);
-    return members.length;
+    return members.length === 0;
   }
 
-  await look();
-  return async (timeoutMs) => {
-    const deadline = performance.now() + timeoutMs;
-    for (let pauseMs = 2; (await look()) > 0; pauseMs = Math.min(2 * pauseMs, 50)) {
-      if (performance.now() >= deadline) return false;
-      await setTimeout(pauseMs);
-    }
-    return true;
-  };
+  await areGone();
+  return (timeoutMs) => until(areGone, timeoutMs);
+}
+
+/**
+ * Like `watchCommands`, for an agent that is told to stop `count` of its commands and keeps the others running. They
+ * are gone once so many have ended, each with all that it started.
+ */
+export async function watchSomeCommands(agentPid: number, count: number): Promise<CommandsGone> {
+  const before = await listProcesses(0);
+  const commands = shellsOf(agentPid, before).map((shell) => selectMembers(before, "none", [shell]));
+  const staying = Math.max(0, commands.length - count);
+
+  async function areGone(): Promise<boolean> {
+    const table = await listProcesses(0);
+    const left = commands.map((members) => selectMembers(table, "none", members)).filter(({ length }) => length > 0);
+    // One that has lost its shell is on its way out, whoever asked for that.
+    return left.length <= staying && left.every((members) => shellsOf(agentPid, members).length > 0);
+  }
+
+  return (timeoutMs) => until(areGone, timeoutMs);
+}
+
+function shellsOf(agentPid: number, table: readonly ProcessEntry[]): ProcessEntry[] {
+  return table.filter(
+    ({ pid, parent, leader, tags }) => parent === agentPid && leader === pid && tags.includes(hostTag),
+  );
+}
+
+async function until(holds: () => Promise<boolean>, timeoutMs: number): Promise<boolean> {
+  const deadline = performance.now() + timeoutMs;
+  for (let pauseMs = 2; !(await holds()); pauseMs = Math.min(2 * pauseMs, 50)) {
+    if (performance.now() >= deadline) return false;
+    await setTimeout(pauseMs);
+  }
+  return true;
 }
