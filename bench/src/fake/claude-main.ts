@@ -1,4 +1,5 @@
 // Speaks Claude Code's protocol as fast as it is read, for volumes that the real agent cannot reach in a benchmark.
+import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { printLines } from "./print.ts";
 import { deltasOf, type Speech } from "./speech.ts";
@@ -35,7 +36,13 @@ async function speak(speech: Speech, uuid: string): Promise<void> {
       ...deltas.map((text) => ({ type: "content_block_delta", index: 0, delta: { type: "text_delta", text } })),
     ];
     await print([
-      ...events.map((event) => ({ type: "stream_event", event })),
+      ...events.map((event) => ({
+        type: "stream_event",
+        event,
+        parent_tool_use_id: null,
+        uuid: randomUUID(),
+        api_message_id: id,
+      })),
       { type: "assistant", message: { id, content: [{ type: "text", text: result }] } },
     ]);
   }

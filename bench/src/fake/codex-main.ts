@@ -31,6 +31,7 @@ async function speak(id: unknown, speech: Speech): Promise<void> {
   const note = (method: string, params: object): object => ({
     method,
     params: { threadId, turnId: turn.id, ...params },
+    emittedAtMs: Date.now(),
   });
   await printLines([{ id, result: { turn } }, note("turn/started", { turn })]);
   for (const deltas of messagesOf(speech)) {

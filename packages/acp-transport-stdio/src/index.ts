@@ -3,6 +3,7 @@ export {
   buildEnvironment,
   capture,
   checkProgram,
+  type DeltaSpec,
   installProgram,
   instructionFolders,
   lineage,

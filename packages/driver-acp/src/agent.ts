@@ -1,4 +1,4 @@
-import type { Channel } from "@drover/acp-transport-stdio";
+import type { Channel, DeltaSpec } from "@drover/acp-transport-stdio";
 import type { AgentEvent, Opening } from "@drover/core";
 import type { CommonOptions } from "./options.ts";
 import type { Fields, Preset, Quirks, Setup } from "./preset.ts";
@@ -20,6 +20,7 @@ export interface Agent {
 export interface Inbox {
   readonly emit: (event: AgentEvent) => void;
   readonly onMessage: (message: Fields) => void;
+  readonly deltas?: DeltaSpec;
 }
 
 /** An agent that is running, and what is still to be told to it. */

@@ -3,6 +3,7 @@ import type { Agent, Profile, Started } from "./agent.ts";
 import { orFail } from "./failures.ts";
 import type { Fields } from "./preset.ts";
 import { type RequestId, Rpc } from "./rpc.ts";
+import { deltas } from "./translate.ts";
 import { type Greeting, greeting, isFields, read } from "./wire.ts";
 
 /** A running agent that has shaken hands. It has no session yet. */
@@ -40,7 +41,12 @@ export async function startLink({ profile, start }: Agent, opening: Opening): Pr
     } else if (method === "$/cancel_request" && isFields(params)) receiver?.onWithdrawn(params.requestId);
   }
 
-  const started = await start(opening, { emit: (event) => (receiver ?? opening.listener).emit(event), onMessage });
+  const started = await start(opening, {
+    emit: (event) => (receiver ?? opening.listener).emit(event),
+    onMessage,
+    // A notice is told from the answer by a whole chunk.
+    deltas: profile.isNotice ? undefined : deltas,
+  });
   const rpc = new Rpc(started.channel);
   const said = await started.channel.phase("initialize", initialize(rpc, profile));
   return { ...started, profile, rpc, greeting: said, listen: (next) => void (receiver = next) };

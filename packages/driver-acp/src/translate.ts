@@ -1,3 +1,4 @@
+import type { DeltaSpec } from "@drover/acp-transport-stdio";
 import { type AgentEvent, truncate } from "@drover/core";
 import type { Fields, Quirks } from "./preset.ts";
 import { type CallContext, ToolCalls } from "./tool-calls.ts";
@@ -147,6 +148,15 @@ export class Translator {
     this.notice(update.severity === "info" ? "info" : "warning", text);
   }
 }
+
+/** The lines that only add to a message or a thought. */
+export const deltas: DeltaSpec = {
+  textField({ id, method, params }) {
+    const kind = id === undefined && method === "session/update" && dig(params, "update", "sessionUpdate");
+    const isChunk = kind === "agent_message_chunk" || kind === "agent_thought_chunk";
+    return isChunk && dig(params, "update", "content", "type") === "text" ? "text" : undefined;
+  },
+};
 
 function continues(block: Block | undefined, { messageId }: Fields): block is Block {
   return block !== undefined && (messageId ?? block.source) === block.source;

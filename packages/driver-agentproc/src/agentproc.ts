@@ -89,6 +89,8 @@ function describeRun(name: string, options: AgentprocOptions, prompt: Prompt, se
       const event = classifyLine(line);
       return event.kind === "malformed" ? undefined : event;
     },
+    // Hooks are told of each line by itself.
+    deltas: hooks ? undefined : { textField: ({ kind }) => (kind === "partial" ? "text" : undefined) },
     take(event, line, turn) {
       hooks?.onEvent?.(event, line);
       takeEvent(event, turn, permission);

@@ -9,10 +9,10 @@ import {
   type TurnContext,
 } from "@drover/core";
 import {
+  type DeltaSpec,
   type Exit,
   openDeadline,
   readMessages,
-  splitLines,
   supervise,
   type Supervised,
   toJsonLine,
@@ -33,6 +33,7 @@ export interface Run<Message> extends Omit<Command, "cwd"> {
   readonly isSessionId: (id: string) => boolean;
   /** Gives undefined for a line that is not a message. */
   readonly parse: (line: string) => Message | undefined;
+  readonly deltas?: DeltaSpec<Message>;
   readonly take: (message: Message, line: string, turn: Listening) => void;
   /** Adds what is known only after the last line. It may give the cause of a failure that no line reported. */
   readonly finish?: (transcript: Transcript, exit: Exit) => string | undefined;
@@ -61,11 +62,8 @@ export async function runTurn<Message>(
 
   const onMessage = (message: Message, line: string): void => run.take(message, line, listening);
   const retirable = { fail, failed: () => failure !== undefined, redact: (text: string) => child.redact(text) };
-  const read = readMessages({ name, opening, emit, onMessage }, retirable, run.parse);
-  const lines = splitLines((line, terminated) => {
-    hooks.onLine?.(line);
-    read(line, terminated);
-  }, options.maxLineBytes);
+  const spec = { name, opening, options, emit, onMessage, deltas: run.deltas, onLine: hooks.onLine };
+  const lines = readMessages(spec, retirable, run.parse);
   const stderr = new TextDecoder();
 
   const step = openDeadline(name, options.openTimeoutMs, turn.signal);

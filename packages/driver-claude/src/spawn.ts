@@ -6,6 +6,7 @@ import { argumentsFor } from "./launch.ts";
 import type { ClaudeOptions } from "./options.ts";
 import type { Prepared } from "./prepare.ts";
 import { commandOf, recipe } from "./program.ts";
+import { deltas } from "./translate.ts";
 
 /** Claude Code kills a command 1.5 s after it asked it to end. */
 const commandEndMs = 3000;
@@ -35,6 +36,7 @@ export async function spawn(options: ClaudeOptions, opening: Opening, prepared: 
     env: prepared.env,
     installHint: describeRecipe(recipe),
     options,
+    deltas,
     opening: { ...opening, listener: { ...listener, backPressure: () => listener.backPressure() } },
     emit: (event) => conversation.emit(event),
     onMessage: (frame) => conversation.receive(frame),

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { AgentEvent, Usage } from "@drover/core";
+import type { DeltaSpec } from "@drover/process";
 import type { ToolCalls } from "./tool-calls.ts";
 import { UsageMeter } from "./usage.ts";
 import {
@@ -144,3 +145,12 @@ export class Translator {
     this.#emit(parentToolCallId === undefined ? event : { ...event, parentToolCallId });
   }
 }
+
+/** The lines that only add to a block's text. */
+export const deltas: DeltaSpec = {
+  textField({ type, event }) {
+    const delta = type === "stream_event" && isFrame(event) && event.type === "content_block_delta" && event.delta;
+    return isFrame(delta) ? ["text", "thinking", "partial_json"].find((field) => field in delta) : undefined;
+  },
+  stampField: "uuid",
+};

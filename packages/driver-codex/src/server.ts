@@ -5,6 +5,7 @@ import { z } from "zod";
 import { type Launch, launch, recipe } from "./launch.ts";
 import type { CodexOptions } from "./options.ts";
 import { Rpc } from "./rpc.ts";
+import { deltas } from "./translate.ts";
 import { type Call, configReport, type Fields, type UserConfig } from "./wire.ts";
 
 /** A running app-server that has shaken hands. It has no thread yet. */
@@ -94,6 +95,7 @@ async function startOnce(
     installHint: describeRecipe(recipe),
     options,
     opening,
+    deltas,
     emit,
     onMessage(message, line) {
       if (divert?.(message, line)) return;

@@ -1,4 +1,5 @@
 import { type AgentEvent, DroverError, type PlanStep } from "@drover/core";
+import type { DeltaSpec } from "@drover/process";
 import { type ToolItem, toolCompleted, toolStarted } from "./tools.ts";
 import { type Fields, type Item, planReport, read } from "./wire.ts";
 
@@ -8,6 +9,21 @@ interface Block {
 }
 
 const stepStatus: Record<string, PlanStep["status"]> = { inProgress: "in_progress", completed: "completed" };
+
+type DeltaType = "text.delta" | "reasoning.delta" | "tool.output.delta";
+
+const deltaTypes = new Map<unknown, DeltaType>([
+  ["item/agentMessage/delta", "text.delta"],
+  ["item/reasoning/summaryTextDelta", "reasoning.delta"],
+  ["item/reasoning/textDelta", "reasoning.delta"],
+  ["item/commandExecution/outputDelta", "tool.output.delta"],
+]);
+
+/** The lines that only add to an item's text. */
+export const deltas: DeltaSpec = {
+  textField: ({ id, method }) => (id === undefined && deltaTypes.has(method) ? "delta" : undefined),
+  stampField: "emittedAtMs",
+};
 
 /** Turns the output of one turn of one thread into events. It does no I/O. */
 export class Translator {
@@ -30,29 +46,19 @@ export class Translator {
 
   /** Handles a notification that needs no routing, and says whether it was one. */
   stream(method: string, params: Fields): boolean {
-    switch (method) {
-      case "item/agentMessage/delta":
-        this.#delta("text.delta", params);
-        return true;
-      case "item/reasoning/summaryTextDelta":
-      case "item/reasoning/textDelta":
-        this.#delta("reasoning.delta", params);
-        return true;
-      case "item/reasoning/summaryPartAdded":
-        if (params.summaryIndex !== 0) this.#delta("reasoning.delta", { ...params, delta: "\n\n" });
-        return true;
-      case "item/commandExecution/outputDelta":
-        this.#delta("tool.output.delta", params);
-        return true;
-      case "turn/plan/updated": {
-        const { plan } = read(planReport, params, method);
-        const steps = plan.map(({ step, status }) => ({ text: step, status: stepStatus[status] ?? "pending" }));
-        this.#emit({ type: "plan.updated", steps });
-        return true;
-      }
-      default:
-        return false;
+    const type = deltaTypes.get(method);
+    if (type) {
+      this.#delta(type, params);
+    } else if (method === "item/reasoning/summaryPartAdded") {
+      if (params.summaryIndex !== 0) this.#delta("reasoning.delta", { ...params, delta: "\n\n" });
+    } else if (method === "turn/plan/updated") {
+      const { plan } = read(planReport, params, method);
+      const steps = plan.map(({ step, status }) => ({ text: step, status: stepStatus[status] ?? "pending" }));
+      this.#emit({ type: "plan.updated", steps });
+    } else {
+      return false;
     }
+    return true;
   }
 
   itemStarted(item: Item): void {
@@ -101,7 +107,7 @@ export class Translator {
   }
 
   // This runs once per token, so it checks by hand what a schema would.
-  #delta(type: "text.delta" | "reasoning.delta" | "tool.output.delta", { itemId, delta }: Fields): void {
+  #delta(type: DeltaType, { itemId, delta }: Fields): void {
     if (typeof itemId !== "string" || typeof delta !== "string") {
       throw new DroverError("protocol", "Codex sent a delta with no item or no text.");
     }

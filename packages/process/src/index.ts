@@ -1,3 +1,4 @@
+export type { DeltaSpec } from "./agent/delta-runs.ts";
 export { parseObject, readMessages } from "./agent/messages.ts";
 export { openDeadline } from "./agent/open-deadline.ts";
 export { type AgentProcess, type AgentSpec, exitFailure, startAgent } from "./agent/start-agent.ts";

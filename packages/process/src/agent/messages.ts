@@ -1,4 +1,6 @@
-import { type AgentEvent, type Failure, messageOf, type Opening, truncate } from "@drover/core";
+import { type AgentEvent, type DriverOptions, type Failure, messageOf, type Opening, truncate } from "@drover/core";
+import { type LineSplitter, splitLines } from "../output/lines.ts";
+import { DeltaRuns, type DeltaSpec } from "./delta-runs.ts";
 
 /** Where the lines of a JSON-lines agent go. */
 export interface MessageSpec<Message = Record<string, unknown>> {
@@ -9,6 +11,11 @@ export interface MessageSpec<Message = Record<string, unknown>> {
   readonly emit: (event: AgentEvent) => void;
   /** Gets each line that is a message, in order. A throw retires the process with `protocol`. */
   readonly onMessage: (message: Message, line: string) => void;
+  /** Lets deltas that arrive in one read reach `onMessage` as one. It has no effect with `raw` or `onLine`. */
+  readonly deltas?: DeltaSpec<Message>;
+  /** Gets every line first. */
+  readonly onLine?: (line: string) => void;
+  readonly options: Pick<DriverOptions, "maxLineBytes">;
 }
 
 interface Retirable {
@@ -21,15 +28,15 @@ const mostNotices = 20;
 const longestQuote = 500;
 
 /**
- * Sorts lines into messages and noise. After a failure, they are only reported as `raw`.
+ * Sorts an agent's output into messages and noise. After a failure, its lines are only reported as `raw`.
  *
  * @param parse - Gives undefined for a line that is not a message.
  */
 export function readMessages<Message>(
-  { name, opening: { raw, strict }, emit, onMessage }: MessageSpec<Message>,
+  { name, opening: { raw, strict }, emit, onMessage, deltas, onLine, options }: MessageSpec<Message>,
   agent: Retirable,
   parse: (line: string) => Message | undefined,
-): (line: string, terminated: boolean) => void {
+): LineSplitter {
   let lineNumber = 0;
   let notices = 0;
 
@@ -50,15 +57,20 @@ export function readMessages<Message>(
     else notice(message);
   }
 
-  return (line, terminated) => {
-    lineNumber++;
+  /** @param count - How many of the agent's lines this one stands for. */
+  function read(line: string, terminated: boolean, count = 1): void {
+    lineNumber += count;
+    onLine?.(line);
     try {
       if (raw) emit({ type: "raw", line });
       if (agent.failed()) return;
       const message = parse(line);
-      if (message !== undefined) onMessage(message, line);
-      else if (line.trim() === "") return;
-      else if (terminated) noise(line);
+      if (message !== undefined) {
+        runs?.begin(message, line);
+        return onMessage(message, line);
+      }
+      if (line.trim() === "") return;
+      if (terminated) noise(line);
       // The exit is the cause here, also under `strict`. The fragment may end inside a secret, so it is not quoted.
       else notice(`The output of ${name} ended in the middle of a line.`);
     } catch (error) {
@@ -66,6 +78,19 @@ export function readMessages<Message>(
       const message = `Line ${lineNumber} from ${name} could not be handled: ${cause}`;
       agent.fail({ code: "protocol", message });
     }
+  }
+
+  const runs = deltas && !raw && !onLine ? new DeltaRuns(deltas, (line, count) => read(line, true, count)) : undefined;
+  const lines = splitLines((line, terminated) => runs?.take(line) || read(line, terminated), options.maxLineBytes);
+  return {
+    push(chunk) {
+      try {
+        lines.push(chunk);
+      } finally {
+        runs?.flush();
+      }
+    },
+    end: () => lines.end(),
   };
 }
 

@@ -8,7 +8,7 @@ import {
   toFailure,
   within,
 } from "@drover/core";
-import { splitLines, toJsonLine } from "../output/lines.ts";
+import { toJsonLine } from "../output/lines.ts";
 import { type Exit, supervise } from "../supervise.ts";
 import { type MessageSpec, parseObject, readMessages } from "./messages.ts";
 import { openDeadline } from "./open-deadline.ts";
@@ -51,8 +51,7 @@ export async function startAgent(spec: AgentSpec): Promise<AgentProcess> {
   let verdict: { readonly failure?: Failure } | undefined;
   let failed = false;
 
-  const onLine = readMessages(spec, { fail, failed: () => failed, redact }, parseObject);
-  const lines = splitLines(onLine, options.maxLineBytes);
+  const lines = readMessages(spec, { fail, failed: () => failed, redact }, parseObject);
   const child = await step("launch", (signal) =>
     supervise({
       command: spec.command,
