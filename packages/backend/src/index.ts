@@ -20,7 +20,7 @@ export type { SessionOptions } from "./api/open-options.ts";
 export type { SendOptions, Session } from "./api/session.ts";
 export type { Turn } from "./api/turn.ts";
 export { memoryStore, type MemoryStoreOptions } from "./memory-store.ts";
-export type { EventsOptions } from "./reading/log-reader.ts";
+export type { EventsOptions } from "./reading/pages.ts";
 export { run, type RunOptions } from "./run.ts";
 export type { ListOptions, SessionPage } from "./api/list.ts";
 export type { Pruned, PruneOptions } from "./api/prune.ts";

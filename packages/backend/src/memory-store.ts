@@ -5,6 +5,7 @@ import {
   type Failure,
   type Lease,
   parseOptions,
+  type SessionEvent,
   type Store,
   type StoreConnection,
 } from "@drover/core";
@@ -36,7 +37,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     string,
     { lease: Lease; serve: (command: unknown) => Promise<unknown>; by: StoreConnection }
   >();
-  const watchers = new Map<string, Set<() => void>>();
+  const watchers = new Map<string, Set<(appended: readonly SessionEvent[]) => void>>();
 
   function leaseOn(sessionId: string): Lease {
     const held = (): boolean => owners.get(sessionId)?.lease === lease;
@@ -49,7 +50,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         fenced(() => {
           logs.append(sessionId, events, checkpoint);
           logs.evict(maxBytes, maxSessions, (other) => owners.has(other));
-          for (const wake of watchers.get(sessionId) ?? []) wake();
+          for (const wake of watchers.get(sessionId) ?? []) wake(events);
         }),
       trim: (keep) => fenced(() => logs.trim(sessionId, keep)),
       saveRecord: (pieces) => fenced(() => logs.saveRecord(sessionId, pieces)),

@@ -40,9 +40,10 @@ export interface StoreConnection {
   list(query: SessionQuery): Promise<readonly SessionInfo[]>;
   /**
    * Calls `wake` soon after each append to the session, by any owner, and keeps the process alive until the function
-   * that it returns is called. It may also call `wake` without cause.
+   * that it returns is called. It may also call `wake` without cause. For an append through this connection it may pass
+   * the events, which saves the reader a `read`.
    */
-  watch(sessionId: string, wake: () => void): () => void;
+  watch(sessionId: string, wake: (appended?: readonly SessionEvent[]) => void): () => void;
   /** Also gives up this connection's leases. */
   close(): Promise<void>;
 }

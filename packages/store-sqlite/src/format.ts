@@ -23,9 +23,15 @@ export const schema = `
 
   CREATE TABLE store.appends (
     session TEXT NOT NULL, first_seq INTEGER NOT NULL, last_seq INTEGER NOT NULL,
-    last_at INTEGER NOT NULL, bytes_before INTEGER NOT NULL, events TEXT NOT NULL
+    last_at INTEGER NOT NULL, bytes_before INTEGER NOT NULL, bytes INTEGER NOT NULL, events TEXT NOT NULL
   );
   CREATE UNIQUE INDEX store.appends_in_order ON appends (session, last_seq);
+
+  CREATE TABLE store.texts (id TEXT PRIMARY KEY, session TEXT NOT NULL, last_seq INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE INDEX store.texts_by_use ON texts (session, last_seq);
+
+  CREATE TABLE store.pieces (text TEXT NOT NULL, start INTEGER NOT NULL, json TEXT NOT NULL);
+  CREATE UNIQUE INDEX store.pieces_in_order ON pieces (text, start);
 
   CREATE TABLE store.turns (
     session TEXT NOT NULL, turn TEXT NOT NULL, queued_seq INTEGER NOT NULL, ended_seq INTEGER,

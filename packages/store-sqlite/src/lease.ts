@@ -13,6 +13,7 @@ import type { Database } from "./database.ts";
 import { key } from "./format.ts";
 import { type Lock, ownerToken } from "./locks.ts";
 import { writeEvents } from "./log.ts";
+import { LongTexts } from "./long-texts.ts";
 import { writeRecord } from "./record.ts";
 import { deleteSession, type FencedWrite, trim } from "./removal.ts";
 
@@ -22,7 +23,7 @@ export interface LeaseParts {
   readonly sessionId: string;
   readonly lock: Lock;
   readonly serve: (command: unknown) => Promise<unknown>;
-  readonly onChange: () => void;
+  readonly onChange: (appended?: readonly SessionEvent[]) => void;
   /** The session is free. */
   readonly onEnd: () => void;
   /** The lease has dropped its lock, and owes no more replies. */
@@ -32,6 +33,7 @@ export interface LeaseParts {
 /** Ownership of one session: a row in `owners`, which counts for as long as its lock is held. */
 export class SqliteLease implements Lease {
   readonly #parts: LeaseParts;
+  readonly #texts: LongTexts;
   readonly #lost = deferred<Failure>();
   readonly #answering = new Set<Promise<void>>();
   #held = true;
@@ -40,15 +42,16 @@ export class SqliteLease implements Lease {
 
   constructor(parts: LeaseParts) {
     this.#parts = parts;
+    this.#texts = new LongTexts(parts.db, parts.sessionId);
   }
 
   async append(events: readonly SessionEvent[], checkpoint?: Checkpoint): Promise<void> {
     const { db, sessionId, onChange } = this.#parts;
     await this.#write(() => {
-      writeEvents(db, sessionId, events);
+      writeEvents(db, sessionId, events, this.#texts);
       if (checkpoint) writeCheckpoint(db, sessionId, checkpoint);
     });
-    onChange();
+    onChange(events);
   }
 
   trim(keep: Keep): Promise<number> {

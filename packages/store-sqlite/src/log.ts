@@ -2,6 +2,7 @@ import { DroverError, type SessionEvent, type TurnSpan } from "@drover/core";
 import { z } from "zod";
 import type { Database } from "./database.ts";
 import { key, parseColumn } from "./format.ts";
+import { type LongTexts, putBack } from "./long-texts.ts";
 
 const pageBytes = 1024 * 1024;
 
@@ -12,16 +13,17 @@ const eventsSchema = z.custom<SessionEvent[]>(
 
 /** The size of everything ever appended to the session `?1`, up to its newest row. */
 export const totalBytes = `coalesce(
-  (SELECT bytes_before + octet_length(events) FROM appends WHERE session = ?1 ORDER BY last_seq DESC LIMIT 1), 0)`;
+  (SELECT bytes_before + bytes FROM appends WHERE session = ?1 ORDER BY last_seq DESC LIMIT 1), 0)`;
 
-const insert = `INSERT INTO appends VALUES (?1, ?2, ?3, ?4, ${totalBytes}, ?5)`;
+const insert = `INSERT INTO appends VALUES (?1, ?2, ?3, ?4, ${totalBytes}, octet_length(?5) + ?6, ?5)`;
 
 /** Adds one row for `events`, and notes where turns begin and end. */
-export function writeEvents(db: Database, sessionId: string, events: readonly SessionEvent[]): void {
+export function writeEvents(db: Database, sessionId: string, events: readonly SessionEvent[], texts: LongTexts): void {
   const [first, last] = [events[0], events.at(-1)];
   if (!first || !last) return;
   const session = key(sessionId);
-  db.run(insert, session, first.seq, last.seq, Date.parse(last.at), JSON.stringify(events));
+  const shortened = texts.takeOut(events);
+  db.run(insert, session, first.seq, last.seq, Date.parse(last.at), JSON.stringify(shortened.events), shortened.bytes);
   for (const event of events) {
     if (event.type === "turn.queued") {
       db.run("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, NULL)", session, key(event.turnId), event.seq);
@@ -36,15 +38,15 @@ export function readEvents(db: Database, sessionId: string, after: number): Sess
   const page: SessionEvent[] = [];
   // Row by row, because libsql fetches a hundred rows at a time whatever their size.
   for (let cursor = after, bytes = 0; bytes < pageBytes;) {
-    const [lastSeq, size, json] = db.row(
-      `SELECT last_seq, octet_length(events), CAST(events AS BLOB) FROM appends
+    const [lastSeq, size, hasLongTexts, json] = db.row(
+      `SELECT last_seq, bytes, bytes > octet_length(events), CAST(events AS BLOB) FROM appends
        WHERE session = ? AND last_seq > ? ORDER BY last_seq LIMIT 1`,
       key(sessionId),
       cursor,
     );
     if (lastSeq === undefined) break;
     const events = eventsSchema.safeParse(parseColumn(json)).data;
-    if (!events || events.at(-1)?.seq !== lastSeq) {
+    if (!events || events.at(-1)?.seq !== lastSeq || (hasLongTexts && !putBack(db, events))) {
       if (page.length > 0) break;
       throw damaged(db, sessionId, `events after number ${cursor}`);
     }

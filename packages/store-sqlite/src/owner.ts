@@ -65,7 +65,7 @@ export class Owner {
       sessionId,
       lock,
       serve,
-      onChange: () => this.#watchers.announce(sessionId),
+      onChange: (appended) => this.#watchers.announce(sessionId, appended),
       onEnd: () => this.#poll.tellAll(),
       onGone: () => {
         this.#leases.delete(lock.token);

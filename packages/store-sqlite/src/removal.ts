@@ -3,6 +3,7 @@ import type { Keep } from "@drover/core";
 import type { Database } from "./database.ts";
 import { key } from "./format.ts";
 import { totalBytes } from "./log.ts";
+import { dropTexts } from "./long-texts.ts";
 
 /** Runs a job in a write, provided that the lease still holds. */
 export type FencedWrite = <Result>(job: () => Result) => Promise<Result>;
@@ -33,12 +34,13 @@ export async function deleteSession(db: Database, write: FencedWrite, sessionId:
   await write(() => {
     for (const table of ["appends", "turns", "records", "sessions"])
       db.run(`DELETE FROM ${table} WHERE session = ?`, key(sessionId));
+    dropTexts(db, key(sessionId), Number.MAX_SAFE_INTEGER);
   });
 }
 
 function dropSome(db: Database, session: string, { since, bytes = Infinity }: Keep): { events: number; bytes: number } {
   const oldest = db.rows(
-    `SELECT first_seq, last_seq, last_at, octet_length(events), ${totalBytes} - bytes_before FROM appends
+    `SELECT first_seq, last_seq, last_at, bytes, ${totalBytes} - bytes_before FROM appends
      WHERE session = ?1 AND last_seq <= (SELECT last_seq FROM sessions WHERE session = ?1)
      ORDER BY last_seq LIMIT ${step.rows}`,
     session,
@@ -54,6 +56,7 @@ function dropSome(db: Database, session: string, { since, bytes = Infinity }: Ke
     dropped.bytes += Number(size);
   }
   db.run("DELETE FROM appends WHERE session = ? AND last_seq <= ?", session, through);
+  dropTexts(db, session, through);
   return dropped;
 }
 

@@ -1,9 +1,12 @@
+import type { SessionEvent } from "@drover/core";
 import type { Database } from "./database.ts";
 import { key } from "./format.ts";
 import type { Poll } from "./poll.ts";
 
+type Wake = (appended?: readonly SessionEvent[]) => void;
+
 interface Watched {
-  readonly wakes: Set<() => void>;
+  readonly wakes: Set<Wake>;
   /** What stood for the session's newest row at the last look. */
   mark?: unknown;
 }
@@ -20,12 +23,12 @@ export class Watchers {
     this.#poll = poll;
   }
 
-  add(sessionId: string, wake: () => void): () => void {
+  add(sessionId: string, wake: Wake): () => void {
     if (this.#sessions.size === 0)
       this.#stop = this.#poll.listen((changed) => changed && this.#look(), { keepAlive: true });
     const watched = this.#sessions.get(sessionId) ?? { wakes: new Set() };
     // Wrapped, so that the same function can watch twice.
-    const mine = (): void => wake();
+    const mine: Wake = (appended) => wake(appended);
     watched.wakes.add(mine);
     this.#sessions.set(sessionId, watched);
     return () => {
@@ -35,8 +38,8 @@ export class Watchers {
   }
 
   /** This connection has changed the session. */
-  announce(sessionId: string): void {
-    for (const wake of this.#sessions.get(sessionId)?.wakes ?? []) wake();
+  announce(sessionId: string, appended?: readonly SessionEvent[]): void {
+    for (const wake of this.#sessions.get(sessionId)?.wakes ?? []) wake(appended);
     this.#poll.tellOthers();
   }
 

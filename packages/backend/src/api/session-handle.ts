@@ -3,7 +3,7 @@ import { DroverError, limitsSchema, onAbort, parseOptions, toParts } from "@drov
 import { z } from "zod";
 import { toJsonSchema, zodSchema } from "../features/json-schema.ts";
 import type { Verdict } from "../machine/approval-rules.ts";
-import { eventsOptionsSchema } from "../reading/log-reader.ts";
+import { eventsOptionsSchema } from "../reading/pages.ts";
 import { answerSchema } from "../runner/approval-desk.ts";
 import { sendTurn } from "../runner/send-turn.ts";
 import { currentTrace } from "../telemetry/index.ts";

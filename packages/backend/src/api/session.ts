@@ -11,7 +11,7 @@ import type {
   SessionInfo,
 } from "@drover/core";
 import type { z } from "zod";
-import type { EventsOptions } from "../reading/log-reader.ts";
+import type { EventsOptions } from "../reading/pages.ts";
 import type { SessionOptions } from "./open-options.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { Turn } from "./turn.ts";

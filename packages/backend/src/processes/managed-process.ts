@@ -1,7 +1,7 @@
 import { DroverError, parseOptions, toParts, type TurnResult } from "@drover/core";
 import type { HostParts } from "../api/host-parts.ts";
 import { turnHandle } from "../api/turn.ts";
-import { type EventsOptions, eventsOptionsSchema } from "../reading/log-reader.ts";
+import { type EventsOptions, eventsOptionsSchema } from "../reading/pages.ts";
 import { Line } from "../runner/line.ts";
 
 /** One run of an executable. Like a session's, the handle works from any process that has the store. */

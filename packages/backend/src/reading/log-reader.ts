@@ -7,27 +7,10 @@ import {
   type TurnResult,
   type TurnSpan,
 } from "@drover/core";
-import { z } from "zod";
 import { describe, isUnsettled, type SessionState } from "../machine/state.ts";
 import { loadState, notFound } from "./load-state.ts";
 import { News } from "./news.ts";
-
-/** Which events to read. */
-export interface EventsOptions {
-  /** Start after this `seq`. Default: 0, the whole log. */
-  readonly after?: number;
-  /** Wait for more at the end of the log, until the session or the host closes. */
-  readonly follow?: boolean;
-  /** Ends the iteration, also while it waits. It never affects the session. */
-  readonly signal?: AbortSignal;
-}
-
-/** Checks `EventsOptions`. */
-export const eventsOptionsSchema = z.strictObject({
-  after: z.int().nonnegative().optional(),
-  follow: z.boolean().optional(),
-  signal: z.instanceof(AbortSignal).optional(),
-});
+import { type EventsOptions, readPages } from "./pages.ts";
 
 /**
  * A host's reading side. Every reader pulls from the store by cursor, so a slow one costs no memory and delays nobody,
@@ -76,39 +59,11 @@ export class LogReader {
 
   /** @param until - Once this resolves, stop following and end at the last stored event. */
   async *events(sessionId: string, options: EventsOptions, until?: Promise<unknown>): AsyncGenerator<SessionEvent> {
-    let { after: cursor = 0, follow = false } = options;
-    const news = this.#news.listen(sessionId, options);
-    void until?.then(() => ((follow = false), news.wake()));
-    try {
-      let known = (await this.query((store) => store.checkpoint(sessionId)))?.info;
-      if (!known) throw notFound(sessionId);
-      let closed = known.status === "closed" && cursor >= known.lastSeq;
-      while (!options.signal?.aborted) {
-        const more = news.next();
-        const seen = news.seen();
-        if (seen === "deleted") return;
-        // Retention can drop events before we get to them, which only the session's own count then shows.
-        if (seen && seen.lastSeq > known.lastSeq) known = seen;
-        const last = !follow || closed || !this.#connection;
-        const page = await this.query((store) => store.read(sessionId, cursor));
-        const dropped = page[0] ? page[0].seq - 1 : known.lastSeq;
-        if (dropped > cursor) {
-          yield { seq: dropped, at: page[0]?.at ?? known.updatedAt, sessionId, type: "gap", from: cursor + 1 };
-          cursor = dropped;
-          closed = known.status === "closed";
-        }
-        for (const event of page) {
-          if (options.signal?.aborted) return;
-          cursor = event.seq;
-          closed = event.type === "session.closed";
-          yield event;
-        }
-        if (page.length > 0) continue;
-        if (last) return;
-        if (!closed) await more;
+    for await (const page of this.#pages(sessionId, options, until)) {
+      for (const event of page) {
+        if (options.signal?.aborted) return;
+        yield event;
       }
-    } finally {
-      news.stop();
     }
   }
 
@@ -123,10 +78,14 @@ export class LogReader {
     let span = await find();
     const after = Math.max(options.after ?? 0, (span?.queuedSeq ?? 1) - 1);
     const follow = options.follow && span !== undefined && span.endedSeq === undefined;
-    for await (const event of this.events(sessionId, { ...options, after, follow }, until)) {
-      if (event.turnId === turnId || event.type === "gap") yield event;
-      if (event.type === "gap") span = await find();
-      if ((event.turnId === turnId && event.type === "turn.ended") || event.seq >= (span?.endedSeq ?? Infinity)) return;
+    for await (const page of this.#pages(sessionId, { ...options, after, follow }, until)) {
+      for (const event of page) {
+        if (options.signal?.aborted) return;
+        if (event.turnId === turnId || event.type === "gap") yield event;
+        if (event.type === "gap") span = await find();
+        const isLast = event.turnId === turnId && event.type === "turn.ended";
+        if (isLast || event.seq >= (span?.endedSeq ?? Infinity)) return;
+      }
     }
   }
 
@@ -160,5 +119,10 @@ export class LogReader {
     this.#connection = undefined;
     this.#news.close();
     await connection?.close();
+  }
+
+  #pages(sessionId: string, options: EventsOptions, until?: Promise<unknown>): AsyncGenerator<readonly SessionEvent[]> {
+    const source = { query: this.query.bind(this), news: this.#news, isClosed: () => !this.#connection };
+    return readPages(source, sessionId, options, until);
   }
 }

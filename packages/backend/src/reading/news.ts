@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { deferred, onAbort, type SessionInfo, type StoreConnection, toFailure } from "@drover/core";
+import { deferred, onAbort, type SessionEvent, type SessionInfo, type StoreConnection, toFailure } from "@drover/core";
 
 /** A dead owner says nothing, nor does a prune. So a session that someone waits for is also looked at this often. */
 const lookMs = 500;
@@ -8,14 +8,18 @@ const lookMs = 500;
 export interface Listening {
   /** Resolves at the first news after this call. */
   next(): Promise<void>;
+  /** The events of an append, if that is the only news since `next` was last called and the store passed them on. */
+  appended(): Appended;
   /** The session at the last look. */
   seen(): SessionInfo | "deleted" | undefined;
   wake(): void;
   stop(): void;
 }
 
+type Appended = readonly SessionEvent[] | undefined;
+
 interface Watch {
-  readonly wakers: Set<() => void>;
+  readonly wakers: Set<(appended?: Appended) => void>;
   readonly stop: () => void;
   seen?: SessionInfo | "deleted";
 }
@@ -33,15 +37,25 @@ export class News {
 
   listen(sessionId: string, { follow, signal }: { follow?: boolean; signal?: AbortSignal }): Listening {
     let news = deferred();
-    const wake = (): void => news.resolve();
-    const unlisten = onAbort(signal, wake);
+    let appended: Appended;
+    let isWoken = false;
+    function wake(events?: Appended): void {
+      appended = isWoken ? undefined : events;
+      isWoken = true;
+      news.resolve();
+    }
+    function next(): Promise<void> {
+      [news, appended, isWoken] = [deferred(), undefined, false];
+      return news.promise;
+    }
+    const unlisten = onAbort(signal, () => wake());
     const watch = follow && this.#store ? this.#watch(this.#store, sessionId) : undefined;
     watch?.wakers.add(wake);
     const stop = (): void => {
       unlisten();
       if (watch?.wakers.delete(wake) && watch.wakers.size === 0 && this.#watches.delete(sessionId)) watch.stop();
     };
-    return { next: () => (news = deferred()).promise, seen: () => watch?.seen, wake, stop };
+    return { next, appended: () => appended, seen: () => watch?.seen, wake, stop };
   }
 
   /** Wakes everyone for the last time. */
@@ -57,7 +71,7 @@ export class News {
   #watch(store: StoreConnection, sessionId: string): Watch {
     const known = this.#watches.get(sessionId);
     if (known) return known;
-    const wakeAll = (): void => watch.wakers.forEach((wake) => wake());
+    const wakeAll = (appended?: Appended): void => watch.wakers.forEach((wake) => wake(appended));
     const look = async (): Promise<void> => {
       const before = watch.seen;
       // After any other failure, the next look tries again.
