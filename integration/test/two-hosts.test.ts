@@ -1,6 +1,6 @@
 // Two hosts on one store: the owner in a child process, and a second in this one.
 import { readFile } from "node:fs/promises";
-import { createHost } from "@drover/backend";
+import { createHost, memoryStore } from "@drover/backend";
 import { sqliteStore } from "@drover/store-sqlite";
 import { liveProcesses, processesGone, workspace } from "@drover/testing";
 import { expect, onTestFinished, test } from "vitest";
@@ -10,7 +10,7 @@ import { collect, expectKept, expectSettled, ofType } from "../support/crash/log
 import { startOwner } from "../support/crash/owner.ts";
 
 /** The owner runs the turn `work w1`, which waits for an approval. */
-async function twoHosts(settings = {}) {
+async function twoHosts({ warm = false, ...settings } = {}) {
   const space = await workspace();
   const store = space.path("../store/sessions.db");
   const [theirs, ours] = [space.path("theirs"), space.path("ours")];
@@ -24,7 +24,7 @@ async function twoHosts(settings = {}) {
   });
   const open = { id: "shared", cwd: space.cwd, ...settings };
   const options = { marker: theirs, stubborn: true };
-  const owner = startOwner({ store, driver: "fake", options, open, prompts: ["work w1"] });
+  const owner = startOwner({ store, driver: "fake", options, open, prompts: ["work w1"], warm });
   const { request } = await owner.shows("approval.requested");
   const session = await host.session("shared");
   return { space, host, owner, session, request, theirs, ours, ledger: () => readLedger(space.cwd) };
@@ -135,6 +135,20 @@ test("F33: a successor clears what a dead host and a dead watchdog left, and not
   expect(await turn.result).toMatchObject({ status: "completed", text: "w1 w2 " });
   expect(await liveProcesses(theirs)).toEqual([]);
   expect([...(await pidsOf(strangers)), ...(await pidsOf(ours))]).toEqual(expect.arrayContaining(unrelated.flat()));
+});
+
+test("F33: a successor clears what a session's spare left, and a copy of the session in another store does not", async () => {
+  const { owner, session, theirs, ours } = await twoHosts({ warm: true });
+  await killWithWatchdog(owner);
+  await expect.poll(() => liveProcesses(theirs), { timeout: 10_000 }).toMatchObject([{ command: "sleep 600" }]);
+  await session.info();
+  expect(await liveProcesses(theirs)).toEqual([]);
+
+  const live = await twoHosts({ warm: true });
+  const before = await liveProcesses(live.theirs);
+  await using other = await createHost({ drivers: { fake: fakeDriver({ marker: ours }) }, store: memoryStore() });
+  expect(await (await other.restore(await live.session.snapshot())).info()).toMatchObject({ turns: 1 });
+  expect(await liveProcesses(live.theirs)).toEqual(before);
 });
 
 /** The host is stopped first, or it would replace its watchdog. */

@@ -7,7 +7,15 @@ const script = fileURLToPath(new URL("agent.sh", import.meta.url));
 
 /** Drives `agent.sh` under the real supervisor. `marker` is in the environment of the agent and all that it starts. */
 export function fakeDriver({ marker, stubborn = false }) {
-  return { id: "fake", open: (options) => connect(prepareOpen("fake", options), marker, stubborn) };
+  const open = (options) => connect(prepareOpen("fake", options), marker, stubborn);
+  // The script needs its folder from the start. So it starts late, but with the marks that a real spare would have.
+  const warm = async ({ owner }) => ({
+    fits: () => true,
+    open: (options) => open({ ...options, owner }),
+    closed: deferred().promise,
+    close: async () => {},
+  });
+  return { id: "fake", open, warm };
 }
 
 async function connect(opening, marker, stubborn) {

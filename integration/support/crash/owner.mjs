@@ -2,7 +2,7 @@
 import { createHost } from "@drover/backend";
 import { sqliteStore } from "@drover/store-sqlite";
 
-const { store, driver, options, open, prompts } = JSON.parse(process.argv[2]);
+const { store, driver, options, open, prompts, warm } = JSON.parse(process.argv[2]);
 const factories = {
   fake: async () => (await import("./fake-driver.mjs")).fakeDriver,
   claude: async () => (await import("@drover/driver-claude")).claude,
@@ -19,5 +19,6 @@ const host = await createHost({
   approve: () => "wait",
   onEvent: show,
 });
+if (warm) await host.warm({ access: open.access });
 const session = await host.open(open);
 for (const prompt of prompts) await session.send(prompt, { id: prompt });

@@ -2,6 +2,7 @@ import { deferred } from "@drover/core";
 import { scriptedDriver, workspace } from "@drover/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { createHost, memoryStore } from "../src/index.ts";
+import { collect, resultOf } from "./setup.ts";
 
 /** A host whose driver makes spares that fit any session without a model. `starting` runs as each starts. */
 async function rig(starting = async () => {}) {
@@ -41,6 +42,23 @@ test("each spare serves one new session that it fits, and is not replaced", asyn
   expect(states()).toEqual(["waiting", "waiting"]);
   await Promise.all([open(), open(), open()]);
   expect(states()).toEqual(["used", "used"]);
+});
+
+test("a spare is in the log before its first prompt, whether an open or a send takes it", async () => {
+  const { host, warm, open, states } = await rig();
+  await warm({ count: 3 });
+  const [session, closed] = [await open(), await open()];
+  await closed.close();
+  // The log of a closed session takes no more.
+  await (await host.session(closed.id)).history();
+  expect(states()).toEqual(["used", "used", "waiting"]);
+
+  await session.release();
+  await resultOf(session, "go");
+  const log = (await collect(session.events())).filter(({ type }) => /opened|spare|turn.started|delta/.test(type));
+  const types = ["session.opened", "session.spare", "turn.started", "session.spare", "text.delta"];
+  expect(log.map(({ type }) => type)).toEqual(types);
+  expect(log[1].spareId).not.toBe(log[3].spareId);
 });
 
 test("count is a level, which calls at once do not exceed and the dead do not count towards", async () => {

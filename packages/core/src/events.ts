@@ -54,6 +54,8 @@ export type HostEvent = Readonly<
   | { type: "session.opened"; settings: SessionSettings }
   /** Another driver takes the conversation over: after `error` or, without one, on demand. */
   | { type: "session.handoff"; from: string; to: string; error?: Failure }
+  /** The agent was started ahead of need. By `spareId`, a later host finds the processes that a dead one left. */
+  | { type: "session.spare"; spareId: string }
   | { type: "session.closed" }
   /** A turn was accepted. One that the agent started by itself has the origin `agent` and no input. */
   | { type: "turn.queued"; turnId: string; origin: "user" | "agent"; input: readonly Part[]; options: TurnOptions }

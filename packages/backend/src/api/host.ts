@@ -40,9 +40,9 @@ export interface Host extends AsyncDisposable {
 /** Creates a host. It starts no process until `open` or `warm`. */
 export async function createHost(options: HostOptions): Promise<Host> {
   const checked = parseHostOptions(options);
-  const spares = new Spares(checked.drivers);
+  const store = await checked.store.open();
+  const spares = new Spares(checked.drivers, store);
   const config = { ...checked, spares, sessionOf: (id: string): Session => sessionHandle(parts, id) };
-  const store = await config.store.open();
   const ownership = new Ownership(config, store);
   const reader = new LogReader(config.store, store, (sessionId) => ownership.recover(sessionId));
   const parts: HostParts = { config, store, reader, ownership };

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   type Access,
   accessLevels,
@@ -6,9 +7,10 @@ import {
   type OpenOptions,
   parseOptions,
   type Spare,
+  type StoreConnection,
 } from "@drover/core";
 import { z } from "zod";
-import { driverNamed, onlyDriver } from "../runner/launch.ts";
+import { driverNamed, onlyDriver, ownerOfSpare } from "../runner/launch.ts";
 
 /** What `host.warm` takes. */
 export interface WarmOptions {
@@ -27,6 +29,7 @@ const warmOptionsSchema = z.strictObject({
 });
 
 interface Slot {
+  readonly id: string;
   readonly driver: Driver;
   readonly access: Access;
   readonly giveUp: AbortController;
@@ -38,12 +41,14 @@ interface Slot {
 /** A host's agents that wait for a session. */
 export class Spares {
   readonly #drivers: Readonly<Record<string, Driver>>;
+  readonly #store: StoreConnection;
   readonly #slots = new Set<Slot>();
   readonly #stopping = new Set<Promise<unknown>>();
   #isClosed = false;
 
-  constructor(drivers: Readonly<Record<string, Driver>>) {
+  constructor(drivers: Readonly<Record<string, Driver>>, store: StoreConnection) {
     this.#drivers = drivers;
+    this.#store = store;
   }
 
   /** Brings the number for one driver and access to `count`. If some fail to start, the others stay. */
@@ -57,8 +62,9 @@ export class Spares {
     const slots = [...this.#slots].filter((slot) => slot.driver === driver && slot.access === access);
     const surplus = slots.splice(count);
     while (slots.length < count) {
-      const giveUp = new AbortController();
-      slots.push(this.#keep({ driver, access, giveUp, started: driver.warm({ access, signal: giveUp.signal }) }));
+      const [id, giveUp] = [randomUUID(), new AbortController()];
+      const started = driver.warm({ access, owner: ownerOfSpare(this.#store, id), signal: giveUp.signal });
+      slots.push(this.#keep({ id, driver, access, giveUp, started }));
     }
     // A start that a later call gave up is no failure.
     const ready = slots.map(({ started, giveUp }) =>
@@ -69,12 +75,12 @@ export class Spares {
     await Promise.all(ready);
   }
 
-  /** Hands over a ready spare that fits, if there is one. The caller must open it. */
-  take(driver: Driver, options: OpenOptions): Spare | undefined {
+  /** Hands over a ready spare that fits, if there is one. The caller must record its id, and open it. */
+  take(driver: Driver, options: OpenOptions): { id: string; spare: Spare } | undefined {
     const fitting = [...this.#slots].filter((each) => each.driver === driver && each.spare?.fits(options));
     const slot = fitting.find(({ access }) => access === options.access) ?? fitting[0];
     if (slot) this.#slots.delete(slot);
-    return slot?.spare;
+    return slot?.spare && { id: slot.id, spare: slot.spare };
   }
 
   /** Resolves once the processes of all that were not taken are gone. */

@@ -18,6 +18,8 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
       return { ...state, phase: "closed", turn: undefined };
     case "session.handoff":
       return { ...state, handedTo: event.to, agent: undefined };
+    case "session.spare":
+      return { ...state, spareId: event.spareId };
     case "session.bound":
       return { ...state, agent: { id: event.agentSessionId, resumable: event.resumable } };
     case "turn.queued": {

@@ -27,6 +27,8 @@ interface SessionFacts {
   readonly handedTo?: string;
   /** `wasPrompted` marks an id that a turn ran on, though the agent never confirmed a record of it. */
   readonly agent?: { readonly id: string; readonly resumable: boolean; readonly wasPrompted?: true };
+  /** The last spare that it took. The processes of any earlier one were gone by then. */
+  readonly spareId?: string;
   /** The turns that wait, in order. Their input is in the log. */
   readonly queue: readonly { readonly id: string; readonly options: TurnOptions }[];
   /** The steers whose fate is not known yet. */

@@ -38,6 +38,7 @@ type FromRunner =
   /** The handler has answered, or the agent has stopped waiting. */
   | { type: "resolve"; approvalId: string; verdict: Verdict | "withdrawn" }
   | { type: "baseline"; turnId: string; baseline: string }
+  | { type: "spare"; spareId: string }
   /** Time has passed. */
   | { type: "tick" }
   /** This owner has just arrived, and the last one's processes are gone. */
@@ -110,6 +111,8 @@ function apply(step: Step, stimulus: Stimulus): void {
     }
     case "baseline":
       return step.record({ ...stimulus, type: "turn.baseline" });
+    case "spare":
+      return step.record({ ...stimulus, type: "session.spare" });
     case "tick":
       return;
     case "recover":

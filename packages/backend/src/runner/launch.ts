@@ -42,8 +42,8 @@ export interface Launchable {
   readonly carrier?: RecordCarrier;
   /** Set if the `prepare` hook has already run for this start. */
   readonly isPrepared?: boolean;
-  /** Set if the agent is stopped again at once, which would waste a spare. */
-  readonly isTrial?: boolean;
+  /** Sees that a spare's id is stored before the agent is prompted. It never rejects. Without it, no spare is taken. */
+  readonly noteSpare?: (spareId: string) => unknown;
 }
 
 /**
@@ -51,7 +51,7 @@ export interface Launchable {
  * if this host lacks something that it takes, or cannot hold a turn to `limits`.
  */
 export function planLaunch(config: HostConfig, session: Launchable, limits?: Limits): Launch {
-  const { state, owner, caller } = session;
+  const { state, owner, caller, noteSpare } = session;
   const { id, settings, agent, handedTo } = state;
   const { cwd, access, extraDirs, trustProject, instructions, raw, strict, fallback = [] } = settings;
   const name = driverOf(state);
@@ -111,8 +111,9 @@ export function planLaunch(config: HostConfig, session: Launchable, limits?: Lim
     }
     if (original !== undefined) return driver.fork!({ ...options, resume: original });
     // A spare lacks the workspace's mark, by which the next exclusive session clears what this one left.
-    const spare = settings.exclusive || session.isTrial ? undefined : config.spares.take(driver, options);
-    return (spare ?? driver).open(options);
+    const taken = noteSpare && !settings.exclusive ? config.spares.take(driver, options) : undefined;
+    if (taken) await noteSpare?.(taken.id);
+    return (taken?.spare ?? driver).open(options);
   };
   return async (more) => {
     const { tools, close } = bindTools(config, state, caller);
@@ -140,7 +141,7 @@ export async function tryFallbacks(config: HostConfig, session: Launchable, sign
         ...session,
         state: trial,
         carrier: undefined,
-        isTrial: true,
+        noteSpare: undefined,
       })({
         signal,
       });
@@ -186,6 +187,11 @@ export async function clearLeftovers(owner: string): Promise<void> {
 /** Marks a session's processes, whichever host starts them. */
 export function ownerOf(store: StoreConnection, sessionId: string): string {
   return `${store.id}:${sessionId}`;
+}
+
+/** Marks a spare's processes. It names the store, so that a copy of a live session in another store cannot end them. */
+export function ownerOfSpare(store: StoreConnection, spareId: string): string {
+  return ownerOf(store, `drover:spare:${spareId}`);
 }
 
 async function holdWorkspace(owner: string, cwd: string): Promise<() => Promise<void>> {

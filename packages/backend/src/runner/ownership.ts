@@ -4,7 +4,7 @@ import type { HostConfig } from "../api/host-options.ts";
 import type { SessionState } from "../machine/state.ts";
 import { loadState, notFound } from "../reading/load-state.ts";
 import { type Command, type CommandName, execute, type Reply, valueOf } from "./commands.ts";
-import { clearLeftovers, ownerOf, type Unstored } from "./launch.ts";
+import { clearLeftovers, ownerOf, ownerOfSpare, type Unstored } from "./launch.ts";
 import { Line } from "./line.ts";
 import { Runner } from "./runner.ts";
 
@@ -128,6 +128,7 @@ export class Ownership {
       if (!birth?.isFresh) await clearLeftovers(ownerOf(this.#store, sessionId));
       const state = (await loadState(this.#store, sessionId)) ?? (await birth?.state());
       if (!state) throw notFound(sessionId);
+      if (state.spareId) await clearLeftovers(ownerOfSpare(this.#store, state.spareId));
       runner = new Runner({ config: this.#config, store: this.#store, lease }, state);
     } catch (error) {
       born.resolve(undefined);

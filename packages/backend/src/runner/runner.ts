@@ -124,7 +124,9 @@ export class Runner {
   /** The session as its agent would be started, or as it would with these changes. */
   launchable(state = this.state, unstored = this.unstored): Launchable {
     const caller = { job: () => this.turns.running, ask: this.#desk.ask.bind(this.#desk) };
-    return { state, unstored, owner: ownerOf(this.store, state.id), caller, carrier: this.#carrier };
+    const noteSpare =
+      state.phase === "closed" ? undefined : (spareId: string) => this.#dispatch({ type: "spare", spareId });
+    return { state, unstored, owner: ownerOf(this.store, state.id), caller, carrier: this.#carrier, noteSpare };
   }
 
   /** Starts the agent of `session`, and only if that works records `change`. */
@@ -134,10 +136,12 @@ export class Runner {
     change: Stimulus = { type: "open", settings: session.state.settings },
   ): Promise<void> {
     const events: AgentEvent[] = [];
-    this.#trial = { session, events };
+    let spareId: string | undefined;
+    this.#trial = { session: { ...session, noteSpare: (id) => (spareId = id) }, events };
     await this.link.ready(signal).finally(() => (this.#trial = undefined));
     this.unstored = session.unstored;
     const stored = this.submit(change);
+    if (spareId) void this.#dispatch({ type: "spare", spareId });
     for (const event of events) this.#merger.push(event);
     await Promise.all([stored, this.#controls.stored()]);
   }
