@@ -1,9 +1,11 @@
 // Steering and forking on a bare connection, at the moments that a race reaches only by luck.
+import { createHost, memoryStore } from "@drover/backend";
 import { deferred } from "@drover/core";
 import { claude } from "@drover/driver-claude";
 import { codex } from "@drover/driver-codex";
 import { offlineModel, workspace } from "@drover/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 
 const count = (request, text) => request.body.split(text).length - 1;
 
@@ -23,7 +25,7 @@ describe.each([
       onTestFinished(() => connection.close());
       return { connection, all: (type) => events.filter((event) => event.type === type) };
     }
-    return { model, start };
+    return { model, start, driver, cwd: space.cwd };
   }
 
   test("a steer neither cuts off a turn, nor hides its failure, nor becomes a turn of its own", async () => {
@@ -104,5 +106,29 @@ describe.each([
 
     await expect(start("fork", { resume: crypto.randomUUID() })).rejects.toMatchObject({ code: "resume_failed" });
     await expect(start("fork")).rejects.toMatchObject({ code: "invalid_options" });
+  });
+
+  test("a fork that is released before its first turn never learns what the original said later", async () => {
+    const { model, driver, cwd } = await rig();
+    await using host = await createHost({ drivers: { driver }, store: memoryStore() });
+    const say = async (session, prompt, options?) => (await session.send(prompt, options)).result;
+    const heard = () => ["okapi", "eland", "tapir"].map((word) => count(model.requests.at(-1), word) > 0);
+    const output = z.object({ animal: z.string() });
+    const original = await host.open({ cwd, access: "full" });
+    // Claude Code ends such a turn with a tool's result, and not with a message.
+    model.on("okapi", { output: { animal: "eland" } });
+    await say(original, "okapi", { output });
+    const before = await original.history();
+    const fork = await original.fork();
+    await fork.release();
+    await say(original, "tapir");
+
+    const forkOfFork = await fork.fork();
+    expect(await say(forkOfFork, "numbat")).toMatchObject({ status: "completed" });
+    expect(heard()).toEqual([true, true, false]);
+    expect(await fork.history()).toEqual(before);
+    model.on("quagga", { output: { animal: "zebra" } });
+    expect(await say(fork, "quagga", { output })).toMatchObject({ output: { animal: "zebra" } });
+    expect(heard()).toEqual([true, true, false]);
   });
 });

@@ -47,9 +47,10 @@ type ToolEvent =
 type StatusEvent =
   /**
    * The agent's own id for the conversation. Sent as soon as it is known, and again when it becomes `resumable`: only
-   * then has the agent a record to resume from.
+   * then has the agent a record to resume from. Until then a fork gives its `forkPoint`, with which `Driver.fork` can make
+   * the same copy again.
    */
-  | { type: "session.bound"; agentSessionId: string; resumable: boolean }
+  | { type: "session.bound"; agentSessionId: string; resumable: boolean; forkPoint?: string }
   /** What was used since the last `usage` event. A turn's usage is the sum of its events. */
   | { type: "usage"; usage: Usage }
   /** A model call failed, and the agent is trying again by itself. */

@@ -17,8 +17,11 @@ export interface Driver {
    * process that it started is gone. A setting that cannot be honoured is `unsupported`, before anything starts.
    */
   open(options?: OpenOptions): Promise<Connection>;
-  /** Like `open`, but continues a copy of the conversation `resume` under a new id, and leaves the original as it is. */
-  fork?(options: OpenOptions & { readonly resume: string }): Promise<Connection>;
+  /**
+   * Like `open`, but continues a copy of the conversation `resume` under a new id, and leaves the original as it is.
+   * With the `forkPoint` that this driver gave for an earlier copy, it leaves out what the original has said since.
+   */
+  fork?(options: OpenOptions & { readonly resume: string; readonly forkPoint?: string }): Promise<Connection>;
   /** Starts the agent ahead of need, before its workspace is known. Rejects as `open` does. */
   warm?(options: Pick<OpenOptions, "access" | "owner" | "signal">): Promise<Spare>;
   /** What the agent reports of every turn, so that a budget can be held to it. Without this method: nothing. */

@@ -27,7 +27,12 @@ export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
   /** By driver name. */
   readonly prices?: Readonly<Record<string, Prices>>;
   /** Where a fork branched off. */
-  readonly forkedFrom?: { readonly sessionId: string; readonly seq: number; readonly agentSessionId?: string };
+  readonly forkedFrom?: {
+    readonly sessionId: string;
+    readonly seq: number;
+    readonly agentSessionId?: string;
+    readonly forkPoint?: string;
+  };
 }
 
 /** A turn's options as they are stored. */

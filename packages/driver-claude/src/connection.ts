@@ -18,8 +18,12 @@ import type { Spawned } from "./spawn.ts";
 import { Succession } from "./succession.ts";
 
 /** Starts Claude Code for one conversation. */
-export async function connect(options: ClaudeOptions, opening: Opening, isFork = false): Promise<Connection> {
-  return establish(options, opening, await prepare(options, opening, isFork));
+export async function connect(
+  options: ClaudeOptions,
+  opening: Opening,
+  fork?: Pick<Prepared, "forkPoint">,
+): Promise<Connection> {
+  return establish(options, opening, await prepare(options, opening, fork));
 }
 
 /** Makes the connection, on a new process or on a spare that was `claimed`. It sees to `prepared.cleanUp`. */
@@ -33,15 +37,15 @@ export async function establish(
     await prepared.cleanUp();
     throw error;
   });
-  first.conversation.announce();
+  first.conversation.announce(first.forkPoint);
   const processes = new Succession(first, (schema, { resumable }, signal) =>
     resumable
       ? startProcess(
           options,
           { ...opening, signal, resume: prepared.sessionId },
-          { ...prepared, schema, forkOf: undefined },
+          { ...prepared, schema, forkOf: undefined, forkPoint: undefined },
         )
-      : startProcess(options, { ...opening, signal }, { ...prepared, schema }),
+      : startProcess(options, { ...opening, signal }, { ...prepared, schema, forkPoint: first.forkPoint }),
   );
   const closed = processes.closed.finally(prepared.cleanUp);
 

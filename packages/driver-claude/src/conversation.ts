@@ -89,9 +89,14 @@ export class Conversation {
     this.#ready = true;
   }
 
-  /** Reports the session's id. */
-  announce(): void {
-    this.emit({ type: "session.bound", agentSessionId: this.#sessionId, resumable: this.#resumable });
+  /** Reports the session's id and, for a copy that is not saved yet, where it ends. */
+  announce(forkPoint?: string): void {
+    this.emit({
+      type: "session.bound",
+      agentSessionId: this.#sessionId,
+      resumable: this.#resumable,
+      ...(forkPoint && { forkPoint }),
+    });
   }
 
   /** Claude Code has written its record. */

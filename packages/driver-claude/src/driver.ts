@@ -16,8 +16,9 @@ export function claude(options: ClaudeOptions = {}): ProgramDriver {
     id: "claude",
     open: async (given) => connect(checked, prepareOpen("claude", given)),
     async fork(given) {
-      const opening = prepareOpen("claude", given);
-      if (opening.resume !== undefined) return connect(checked, opening, true);
+      const { forkPoint, ...settings } = { ...given };
+      const opening = prepareOpen("claude", settings);
+      if (opening.resume !== undefined) return connect(checked, opening, { forkPoint });
       throw new DroverError("invalid_options", 'claude.fork(): "resume" must name the conversation to copy.');
     },
     warm: async (given) => warm(checked, prepareOpen("claude", given)),

@@ -10,6 +10,8 @@ export interface Plan {
   readonly sessionId: string;
   /** The session to copy. Claude Code writes the copy with its first prompt. */
   readonly forkOf?: string;
+  /** The last row of its record to copy. Default: all that it has. */
+  readonly forkPoint?: string;
   /** What every turn must be answered in the shape of. */
   readonly schema?: JsonSchema;
   /** Has the process wait to be told its workspace. */
@@ -47,6 +49,7 @@ export function argumentsFor(options: ClaudeOptions, opening: Opening, plan: Pla
     ...(opening.trustProject ? ["--setting-sources=project,local"] : ["--setting-sources=", "--strict-mcp-config"]),
     `${opening.resume === undefined || plan.forkOf !== undefined ? "--session-id" : "--resume"}=${plan.sessionId}`,
     ...(plan.forkOf === undefined ? [] : [`--resume=${plan.forkOf}`, "--fork-session"]),
+    ...(plan.forkPoint === undefined ? [] : [`--resume-session-at=${plan.forkPoint}`]),
     ...opening.extraDirs.map((dir) => `--add-dir=${resolve(opening.cwd, dir)}`),
     ...(model === undefined ? [] : [`--model=${model}`]),
     ...(opening.effort === undefined ? [] : [`--effort=${opening.effort}`]),

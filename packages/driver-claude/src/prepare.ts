@@ -21,7 +21,11 @@ export interface Prepared extends Plan {
 }
 
 /** Looks at the user's settings, the repository and the machine. */
-export async function prepare(options: ClaudeOptions, opening: Opening, isFork: boolean): Promise<Prepared> {
+export async function prepare(
+  options: ClaudeOptions,
+  opening: Opening,
+  fork?: Pick<Plan, "forkPoint">,
+): Promise<Prepared> {
   checkOpening(opening);
   const { configDir, user, env } = await readSetup(options, opening.cwd);
   const [sandbox, projectInstructions] = await Promise.all([
@@ -32,7 +36,7 @@ export async function prepare(options: ClaudeOptions, opening: Opening, isFork: 
   const { path, cleanUp } = await writeShellPrelude(credentials, env.CLAUDE_ENV_FILE);
   const resume = opening.resume?.toLowerCase();
   return {
-    ...(isFork ? { sessionId: randomUUID(), forkOf: resume } : { sessionId: resume ?? randomUUID() }),
+    ...(fork ? { ...fork, sessionId: randomUUID(), forkOf: resume } : { sessionId: resume ?? randomUUID() }),
     policy: policyFor(opening.access, sandbox === "works"),
     env: { ...env, CLAUDE_ENV_FILE: path },
     user,

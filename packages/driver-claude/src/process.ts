@@ -11,7 +11,7 @@ import type { Conversation } from "./conversation.ts";
 import type { UserMessage } from "./input.ts";
 import type { ClaudeOptions } from "./options.ts";
 import type { Prepared } from "./prepare.ts";
-import { hasRecord, readHistory, waitForRow } from "./record.ts";
+import { hasRecord, readRecord, waitForRow } from "./record.ts";
 import { spawn, type Spawned } from "./spawn.ts";
 
 /** Claude Code writes its record about 100 ms into the first turn, and does not say so. */
@@ -24,14 +24,14 @@ export const closedByUs: Failure = { code: "agent_exited", message: "Claude Code
 export interface ClaudeProcess {
   /** What it answers every prompt in the shape of. */
   readonly schema: JsonSchema | undefined;
+  /** Where the copy that it started from ends in the original's record. */
+  readonly forkPoint: string | undefined;
   readonly conversation: Conversation;
   readonly closed: Promise<Failure | undefined>;
   prompt(message: UserMessage, context: TurnContext): Promise<Outcome>;
   close(): Promise<void>;
   recorded(): Promise<void>;
   history(): Promise<readonly Message[]>;
-  /** Whether it holds a copy that is not saved yet, and that could not be made again since the original has moved on. */
-  holdsOnlyCopy(): Promise<boolean>;
 }
 
 /** Starts a process, or takes over a spare that was `claimed`, and resolves once it is ready for a prompt. */
@@ -42,12 +42,11 @@ export async function startProcess(
   claimed?: Spawned,
 ): Promise<ClaudeProcess> {
   const record = { configDir: prepared.configDir, cwd: opening.cwd, sessionId: prepared.sessionId };
-  // The original may move on before the copy has a record. If it is missing, Claude Code says so as it starts.
-  const readOriginal = async (): Promise<Message[]> =>
-    prepared.forkOf ? readHistory({ ...record, sessionId: prepared.forkOf }).catch(() => []) : [];
-  const inherited = await readOriginal();
   const { agent, conversation } = claimed ?? (await spawn(options, opening, prepared));
   conversation.ready();
+  // The original may move on before the copy has a record. It is read after the start, as its last rows can come late.
+  const { forkOf, forkPoint } = prepared;
+  const inherited = forkOf ? await readRecord({ ...record, sessionId: forkOf }, forkPoint).catch(() => {}) : undefined;
 
   let gone: Failure | undefined;
   let watching: Promise<void> | undefined;
@@ -69,6 +68,7 @@ export async function startProcess(
 
   return {
     schema: prepared.schema,
+    forkPoint: forkPoint ?? inherited?.lastRow,
     conversation,
     closed,
     async prompt(message, context) {
@@ -84,7 +84,6 @@ export async function startProcess(
     async recorded() {
       if (conversation.lastReplyId !== undefined) await waitForRow(record, conversation.lastReplyId);
     },
-    history: async () => (conversation.resumable ? readHistory(record) : inherited),
-    holdsOnlyCopy: async () => !conversation.resumable && (await readOriginal()).length !== inherited.length,
+    history: async () => (conversation.resumable ? await readRecord(record) : inherited)?.messages ?? [],
   };
 }

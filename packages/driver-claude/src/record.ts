@@ -14,17 +14,25 @@ export interface RecordPlace {
   readonly sessionId: string;
 }
 
-/** The conversation in the record, each message once. */
-export async function readHistory(place: RecordPlace): Promise<Message[]> {
+/** What a record holds. */
+export interface Recorded {
+  /** The conversation, each message once. */
+  readonly messages: Message[];
+  /** The id of the conversation's last row, which need not be a message. */
+  readonly lastRow?: string;
+}
+
+/** Reads a record to its end, or to the row `until`. */
+export async function readRecord(place: RecordPlace, until?: string): Promise<Recorded> {
   const path = await findAnywhere(place);
-  if (path !== undefined) return readMessages(path);
+  if (path !== undefined) return readRows(path, until);
   throw new DroverError("session_not_found", `${place.configDir} holds no record of the session ${place.sessionId}.`);
 }
 
 /** Whether a new session's record holds its first prompt yet. Until then, Claude Code cannot resume it. */
 export async function hasRecord(place: RecordPlace): Promise<boolean> {
   const path = await findRecord(place, await folderFor(place.cwd));
-  return path !== undefined && (await readMessages(path).catch(() => [])).length > 0;
+  return path !== undefined && Boolean((await readRows(path).catch(() => {}))?.messages.length);
 }
 
 /** Waits until the row `uuid` is whole. Claude Code queues its writes, and does not say when they are done. */
@@ -71,6 +79,12 @@ async function findRecord({ configDir, sessionId }: RecordPlace, prefix: string)
 
 const unset = z.literal(false).nullish();
 
+const chainRowSchema = z.object({
+  type: z.enum(["user", "assistant", "attachment", "system"]),
+  uuid: z.string(),
+  isSidechain: unset,
+});
+
 // Claude Code also writes in the user's name and the model's: notices, summaries, errors and fillers. None passes.
 const rowSchema = z.object({
   type: z.enum(["user", "assistant"]),
@@ -93,15 +107,19 @@ const rowSchema = z.object({
   }),
 });
 
-async function readMessages(path: string): Promise<Message[]> {
+async function readRows(path: string, until?: string): Promise<Recorded> {
   const messages = new Map<string, Message>();
+  let lastRow: string | undefined;
   const lines = splitLines((line) => {
-    const row = rowSchema.safeParse(parseRow(line)).data;
+    if (until !== undefined && lastRow === until) return;
+    const fields = parseRow(line);
+    lastRow = chainRowSchema.safeParse(fields).data?.uuid ?? lastRow;
+    const row = rowSchema.safeParse(fields).data;
     if (row?.message.content) messages.set(row.uuid, { role: row.type, text: row.message.content });
   }, Infinity);
   for await (const chunk of createReadStream(path)) lines.push(chunk);
   lines.end();
-  return [...messages.values()];
+  return { messages: [...messages.values()], lastRow };
 }
 
 function parseRow(line: string): unknown {

@@ -69,7 +69,7 @@ async function park(options: ClaudeOptions, given: Opening): Promise<{ parked: S
   }
   try {
     const opening = { ...given, cwd };
-    plan = await prepare(options, opening, false);
+    plan = await prepare(options, opening);
     return { parked: await spawn(options, opening, { ...plan, isSpare: true }), prepared: { ...plan, cleanUp } };
   } catch (error) {
     await cleanUp();

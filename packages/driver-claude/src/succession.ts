@@ -33,7 +33,7 @@ export class Succession {
     return this.#closed.promise;
   }
 
-  /** Runs a turn on a process that has this schema. Rejects with `unsupported` if there can be none. */
+  /** Runs a turn on a process that has this schema. */
   async run(schema: JsonSchema | undefined, turn: (current: ClaudeProcess) => Promise<Outcome>): Promise<Outcome> {
     if (this.change) throw new DroverError("session_busy", "Claude Code is about to start a turn. Wait for it.");
     // The process itself refuses a turn while it is busy, and fails one after it has gone.
@@ -60,13 +60,6 @@ export class Succession {
 
   async #replace(schema: JsonSchema | undefined): Promise<Failure | undefined> {
     const old = this.current;
-    if (schema && (await old.holdsOnlyCopy())) {
-      throw new DroverError(
-        "unsupported",
-        "Claude Code cannot start a fork with a schema once its original has moved on.",
-      );
-    }
-    if (this.#isOver) return (await this.closed) ?? closedByUs;
     this.#retired = old;
     await old.close();
     const { signal } = this.#closing;

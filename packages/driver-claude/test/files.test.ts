@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { workspace } from "@drover/testing";
 import { expect, test } from "vitest";
 import { readProjectInstructions } from "../src/project-instructions.ts";
-import { hasRecord, readHistory } from "../src/record.ts";
+import { hasRecord, readRecord } from "../src/record.ts";
 
 test("instructions come from the git root down, with imports, and never from outside (F30)", async () => {
   const files = {
@@ -38,11 +38,11 @@ test("history holds what the user and the model said, once, from any folder's re
   ];
   await using config = await workspace({ files: { "projects/-old-place/id.jsonl": rows.join("\n") } });
   const place = { configDir: config.cwd, cwd: "/new/place", sessionId: "id" };
-  expect((await readHistory(place)).map(({ role, text }) => `${role}: ${text}`)).toEqual([
+  expect((await readRecord(place)).messages.map(({ role, text }) => `${role}: ${text}`)).toEqual([
     "user: Hi",
     "assistant: Hello",
     "user: Hi",
   ]);
   expect(await hasRecord({ ...place, cwd: "/old/place" })).toBe(true);
-  await expect(readHistory({ ...place, sessionId: "gone" })).rejects.toMatchObject({ code: "session_not_found" });
+  await expect(readRecord({ ...place, sessionId: "gone" })).rejects.toMatchObject({ code: "session_not_found" });
 });

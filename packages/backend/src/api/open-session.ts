@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { deferred, DroverError, onAbort, parseOptions, type SessionSettings } from "@drover/core";
 import { prepareWorkspace } from "../features/prepare.ts";
-import { driverOf, type SessionState, unborn } from "../machine/state.ts";
+import { driverOf, forkPointOf, type SessionState, unborn } from "../machine/state.ts";
 import { driverNamed, onlyDriver, planLaunch, tryFallbacks, type Unstored } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { HostParts } from "./host-parts.ts";
@@ -105,7 +105,7 @@ export async function forkSession(host: HostParts, sessionId: string, given: Ses
   const agentSessionId = agent?.resumable ? agent.id : settings.forkedFrom?.agentSessionId;
   const unstored = host.ownership.unstored.get(sessionId);
   return openSession(host, given, {
-    settings: { ...settings, forkedFrom: { sessionId, seq, agentSessionId } },
+    settings: { ...settings, forkedFrom: { sessionId, seq, agentSessionId, ...forkPointOf(state) } },
     unstored,
   });
 }

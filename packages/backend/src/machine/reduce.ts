@@ -20,8 +20,10 @@ export function reduce(before: SessionState, event: SessionEvent): SessionState 
       return { ...state, handedTo: event.to, agent: undefined };
     case "session.spare":
       return { ...state, spareId: event.spareId };
-    case "session.bound":
-      return { ...state, agent: { id: event.agentSessionId, resumable: event.resumable } };
+    case "session.bound": {
+      const { agentSessionId: id, resumable, forkPoint } = event;
+      return { ...state, agent: { id, resumable, ...(forkPoint && { forkPoint }) } };
+    }
     case "turn.queued": {
       const words = event.input.find((part) => part.type === "text")?.text;
       const queue = [...state.queue, { id: event.turnId, options: event.options }];

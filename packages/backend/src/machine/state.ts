@@ -26,7 +26,12 @@ interface SessionFacts {
   /** The driver that has the conversation, after a handoff. */
   readonly handedTo?: string;
   /** `wasPrompted` marks an id that a turn ran on, though the agent never confirmed a record of it. */
-  readonly agent?: { readonly id: string; readonly resumable: boolean; readonly wasPrompted?: true };
+  readonly agent?: {
+    readonly id: string;
+    readonly resumable: boolean;
+    readonly wasPrompted?: true;
+    readonly forkPoint?: string;
+  };
   /** The last spare that it took. The processes of any earlier one were gone by then. */
   readonly spareId?: string;
   /** The turns that wait, in order. Their input is in the log. */
@@ -103,6 +108,12 @@ export function unborn(id: string, settings: SessionSettings): SessionState {
 /** The name of the driver that has the conversation now. */
 export function driverOf({ handedTo, settings }: SessionState): string {
   return handedTo ?? settings.driver;
+}
+
+/** For a fork that has no record of its own yet: where its copy of the original ends, if the agent has said. */
+export function forkPointOf({ agent, settings }: SessionState): { forkPoint: string } | undefined {
+  const forkPoint = agent?.resumable ? undefined : (agent?.forkPoint ?? settings.forkedFrom?.forkPoint);
+  return forkPoint === undefined ? undefined : { forkPoint };
 }
 
 /** Whether something is under way that only a living owner can finish. */

@@ -14,7 +14,7 @@ import { bindTools, requireTools, type ToolCaller } from "../features/host-tools
 import { requireMeters } from "../features/meters.ts";
 import { type RecordCarrier, requirePortable } from "../features/portable.ts";
 import { prepareWorkspace } from "../features/prepare.ts";
-import { driverOf, type SessionState } from "../machine/state.ts";
+import { driverOf, forkPointOf, type SessionState } from "../machine/state.ts";
 
 /** The options of `open` that stay in memory, because they may hold credentials. */
 export interface Unstored {
@@ -109,7 +109,7 @@ export function planLaunch(config: HostConfig, session: Launchable, limits?: Lim
         more.listener?.emit?.({ type: "notice", level: "warning", message });
       }
     }
-    if (original !== undefined) return driver.fork!({ ...options, resume: original });
+    if (original !== undefined) return driver.fork!({ ...options, resume: original, ...forkPointOf(state) });
     // A spare lacks the workspace's mark, by which the next exclusive session clears what this one left.
     const taken = noteSpare && !settings.exclusive ? config.spares.take(driver, options) : undefined;
     if (taken) await noteSpare?.(taken.id);
