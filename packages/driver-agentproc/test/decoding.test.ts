@@ -74,6 +74,23 @@ test("Cursor's repeat of each message is dropped", () => {
   expect(said.map((one) => one?.partial ?? "").join("")).toBe("abcd");
 });
 
+test("a piece of Cursor's is kept, also if it equals all that came before it", () => {
+  const line = (said, marks = {}) => ({
+    type: "assistant",
+    message: { content: [{ type: "text", text: said }] },
+    ...marks,
+  });
+  const messages = fc.array(fc.array(fc.constantFrom("ha", "haha", "\n"), { minLength: 1 }), { minLength: 1 });
+  const property = fc.property(messages, (all) => {
+    const lines = all.flatMap((pieces, index) => [
+      ...pieces.map((piece) => line(piece, { timestamp_ms: 1 })),
+      line(pieces.join(""), index < all.length - 1 ? { timestamp_ms: 1, model_call_id: "call" } : {}),
+    ]);
+    expect(lines.map(executors.cursor.decoder!()).flatMap((one) => one?.partial ?? [])).toEqual(all.flat());
+  });
+  fc.assert(property, seeded);
+});
+
 test.each(Object.values(executors))("$name gets the whole prompt, and never as a flag", ({ launch }) => {
   const property = fc.property(text, (rest) => {
     const message = `--prompted${rest}`;

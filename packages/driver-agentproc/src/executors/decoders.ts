@@ -36,14 +36,18 @@ export const decodeClaudeStyle: Decoder = (fields) => {
 /** CodeBuddy's first line has an id that cannot be resumed. */
 export const decodeCodeBuddy: Decoder = (fields) => (fields.type === "system" ? undefined : decodeClaudeStyle(fields));
 
-/** Cursor streams a message in pieces, and then sends it again whole. */
+/**
+ * Cursor streams a message in pieces, and then sends it again whole. A piece has a time and names no model call. Any
+ * other line is dropped if its text has been streamed.
+ */
 export function cursorDecoder(): Decoder {
   let all = "";
   let message = "";
   return (fields) => {
     const said = decodeClaudeStyle(fields);
     if (!said?.partial) return said;
-    if (said.partial === message || said.partial === all) {
+    const isPiece = "timestamp_ms" in fields && !("model_call_id" in fields);
+    if (!isPiece && (said.partial === message || said.partial === all)) {
       message = "";
       return undefined;
     }
