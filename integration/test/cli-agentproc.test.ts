@@ -30,7 +30,13 @@ const profiles = Object.keys(handlers).map((name) => [
 ]);
 
 async function commands() {
-  const files = { ...Object.fromEntries(profiles), "torn.yaml": "a: [", "bare.yaml": "args: []", "sub/file": "" };
+  const files = {
+    ...Object.fromEntries(profiles),
+    "torn.yaml": "a: [",
+    "bare.yaml": "args: []",
+    "absent.yaml": "command: no-such-agent",
+    "sub/file": "",
+  };
   const space = await agentFolder(handlers, files);
   const env = { HOME: space.outside, PATH: process.env.PATH };
   const settings = { cwd: space.cwd, env, extendEnv: false, reject: false, stripFinalNewline: false };
@@ -73,6 +79,7 @@ test.each([
   ["--prompt hi", 2, /^error: --profile is required/],
   ["-p echo.yaml --prompt hi --env A", 2, /^error: .*--env/],
   ["-p hangs.yaml --prompt hi --timeout 1 --quiet", 1, /^agentproc:error:.+\n$/],
+  ["-p absent.yaml --prompt hi --raw", 1, /^agentproc:error:.*no-such-agent/],
   ["-p dies.yaml --prompt hi --quiet", 1, /^agentproc:error:.*status 7/],
 ])("agentproc %s exits with %i like that command, with a stderr of our own", async (line, exitCode, stderr) => {
   const { ours, theirs } = await commands();

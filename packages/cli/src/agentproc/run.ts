@@ -17,6 +17,7 @@ export const profileCommand = reporting(async (flags: RunFlags & { readonly prof
 export async function runTurn(profile: string, message: string, flags: RunFlags): Promise<number> {
   const journal = flags.journal === undefined ? undefined : openSync(flags.journal, "a", 0o600);
   const run = async (signal: AbortSignal): Promise<number> => {
+    let hasRefused = false;
     const result = await runProfile(profile, {
       message,
       sessionId: flags.session || undefined,
@@ -27,10 +28,13 @@ export async function runTurn(profile: string, message: string, flags: RunFlags)
       timeoutSecs: flags.timeout,
       streaming: flags.stream ? undefined : false,
       signal,
-      ...(journal !== undefined && { onJournal: (entry) => appendFileSync(journal, `${JSON.stringify(entry)}\n`) }),
+      onJournal(entry) {
+        hasRefused ||= "kind" in entry && entry.kind === "error";
+        if (journal !== undefined) appendFileSync(journal, `${JSON.stringify(entry)}\n`);
+      },
       ...(!flags.raw && { ...(flags.quiet ? quiet : verbose), onPermission: permissionAsker() }),
     });
-    return conclude(result, flags);
+    return conclude(result, flags, hasRefused);
   };
 
   try {
@@ -54,10 +58,15 @@ const verbose: Partial<ProfileOptions> = {
 // Hidden partials still count as delivered, so `--quiet` leaves stdout as it is without the flag.
 const quiet: Partial<ProfileOptions> = { onPartial: () => {} };
 
-function conclude({ reply, sessionId, error, timedOut, exitCode }: ProfileResult, { raw }: RunFlags): number {
+/** `--raw` hides the agent's events, and so the error of one that `hasRefused`. It hides no other failure. */
+function conclude(
+  { reply, sessionId, error, timedOut, exitCode }: ProfileResult,
+  { raw }: RunFlags,
+  hasRefused: boolean,
+): number {
   const failure = error || (timedOut ? "the agent ran out of time" : "");
   if (reply) print(process.stdout, reply);
   if (sessionId && !raw) note(`agentproc:session:${sessionId}`);
-  if (failure && !raw) note(`agentproc:error:${failure}`);
+  if (failure && !(raw && hasRefused)) note(`agentproc:error:${failure}`);
   return exitCode === 0 ? exitCodes.completed : exitCodes.failed;
 }
