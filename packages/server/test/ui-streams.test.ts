@@ -5,11 +5,11 @@ import { DefaultChatTransport, readUIMessageStream } from "ai";
 import { expect, onTestFinished, test } from "vitest";
 import { toAgUiResponse, toUIMessageStreamResponse } from "../src/ui/index.ts";
 
-async function start(script) {
+async function start(script, store = memoryStore()) {
   const space = await workspace();
   const host = await createHost({
     drivers: { agent: scriptedDriver(script) },
-    store: memoryStore(),
+    store,
     approve: () => new Promise(() => {}),
   });
   onTestFinished(() => host.close().then(() => space.close()));
@@ -119,7 +119,7 @@ test("a turn that cannot be read to its end reads as an error", async () => {
   const broken = {
     id: "turn",
     sessionId: "session",
-    async *[Symbol.asyncIterator]() {
+    async *events() {
       yield { type: "text.delta", messageId: "a", text: "So far" };
       throw new Error("The disk is gone.");
     },
@@ -134,3 +134,25 @@ test("a reader that leaves does not cancel the turn", async () => {
   for await (const { request } of turn) if (request) await session.decide(request.id, "allow");
   expect(await turn.result).toMatchObject({ status: "completed", text: "allow" });
 });
+
+test.for([toAgUiResponse, toUIMessageStreamResponse])(
+  "a reader that leaves a silent turn lets go of the store",
+  async (respond) => {
+    const connection = await memoryStore().open();
+    let watches = 0;
+    const watch = (...args) => {
+      const stop = connection.watch(...args);
+      watches++;
+      return () => (watches--, stop());
+    };
+    const script = (_, turn) => turn.ask({ kind: "other", title: "May I?" });
+    const { turn } = await start(script, { open: async () => ({ ...connection, watch }) });
+    const reader = respond(turn).body.getReader();
+    while (!Buffer.from((await reader.read()).value).includes("May I?"));
+    const waiting = reader.read();
+    await new Promise(setImmediate);
+    expect(watches).toBe(1);
+    await Promise.all([reader.cancel(), waiting]);
+    expect(watches).toBe(0);
+  },
+);

@@ -1,6 +1,7 @@
 import { parseOptions, type SessionEvent, startTimer, type TurnResult, within } from "@drover/core";
 import { z } from "zod";
 import { typed } from "../features/typed-output.ts";
+import { type EventsOptions, eventsOptionsSchema } from "../reading/log-reader.ts";
 import type { HostParts } from "./host-parts.ts";
 
 /** One prompt and the work that follows. Iterate it for its events, from `turn.queued` to `turn.ended`. */
@@ -9,6 +10,8 @@ export interface Turn<Output = unknown> extends AsyncIterable<SessionEvent> {
   readonly sessionId: string;
   /** How the turn ended. A failure is a result, not a rejection. */
   readonly result: Promise<TurnResult<Output>>;
+  /** Its events, with the options of `session.events`. Iterating the turn itself is `events({ follow: true })`. */
+  events(options?: EventsOptions): AsyncIterable<SessionEvent>;
   /** Ends this turn only, as `interrupted`. Resolves once it has ended, and does nothing if it already had. */
   cancel(): Promise<void>;
   /** The result, or undefined if the turn is still going after `timeoutMs`. It never cancels. */
@@ -49,6 +52,8 @@ export function turnHandle(
       const late = new AbortController();
       return reader.result(sessionId, id, late.signal).finally(startTimer(timeoutMs, () => late.abort()));
     },
+    events: (options = {}) =>
+      reader.turnEvents(sessionId, id, parseOptions(eventsOptionsSchema, options, "events()"), here),
     [Symbol.asyncIterator]: () => reader.turnEvents(sessionId, id, { follow: true }, here),
   };
 }
@@ -64,6 +69,7 @@ export function typedTurn<Output>(turn: Turn, schema: z.ZodType<Output> | undefi
     get result() {
       return parsed();
     },
+    events: (options) => turn.events(options),
     cancel: () => turn.cancel(),
     wait: async (options) => (await turn.wait(options)) && parsed(),
     [Symbol.asyncIterator]: () => turn[Symbol.asyncIterator](),

@@ -52,6 +52,7 @@ export function remoteTurn<Output>(
       if (!(timeoutMs >= 0)) throw new ClientError("invalid_options", 'wait(): "timeoutMs" must be 0 or more.');
       return final ?? poll(timeoutMs);
     },
+    events: (options = {}) => follow(transport, `${path}/events`, { ...options, follow: options.follow ?? false }),
     [Symbol.asyncIterator]: () => follow(transport, `${path}/events`, { follow: true }),
   };
 }

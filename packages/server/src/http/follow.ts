@@ -1,10 +1,9 @@
 import { setTimeout } from "node:timers/promises";
-import type { Turn } from "@drover/backend";
 import { parseOptions, type SessionEvent } from "@drover/core";
 import type { z } from "zod";
 import type { Call } from "./route.ts";
 import { type eventsQuery, seq } from "./schemas.ts";
-import { eventStream } from "./sse.ts";
+import { dataFrame, eventStream, type Source } from "./sse.ts";
 
 type Query = z.output<typeof eventsQuery>;
 
@@ -18,7 +17,7 @@ export async function sessionEvents(call: Call, query: Query): Promise<Response>
   const resumed = lastEventId(call);
   let after = resumed ?? query.after ?? 0;
 
-  return eventStream(async function* (signal) {
+  return logStream(async function* (signal) {
     while (!signal.aborted) {
       for await (const event of session.events({ after, follow: follow !== "false", signal })) {
         after = event.seq;
@@ -48,24 +47,17 @@ export async function turnEvents(call: Call, query: Query): Promise<Response> {
   const isLive = info.runningTurnId === turn.id || info.queuedTurnIds.includes(turn.id);
   const follow = query.follow !== "false";
 
-  return eventStream(async function* (signal) {
-    // A turn's own iterator takes no signal, so a live one is followed through the log, which lets go when told.
-    const events = isLive ? session.events({ after: Math.max(after, await seqBefore(turn)), follow, signal }) : turn;
-    for await (const event of events) {
-      if (event.seq > after && (event.turnId === turn.id || event.type === "gap")) yield event;
-      if (isEnd(event, turn)) return true;
+  return logStream(async function* (signal) {
+    for await (const event of turn.events({ after, follow, signal })) {
+      yield event;
+      if (event.type === "turn.ended") return true;
     }
     return !isLive || !follow;
   }, call.stopping);
 }
 
-function isEnd(event: SessionEvent, turn: Turn): boolean {
-  return event.type === "turn.ended" && event.turnId === turn.id;
-}
-
-async function seqBefore(turn: Turn): Promise<number> {
-  for await (const first of turn) return (first.type === "gap" ? first.from : first.seq) - 1;
-  return 0;
+function logStream(source: Source<SessionEvent>, stopping?: AbortSignal): Response {
+  return eventStream(source, { stopping, frameOf: (event) => `id: ${event.seq}\n${dataFrame(event)}` });
 }
 
 function lastEventId({ request }: Call): number | undefined {

@@ -1,16 +1,25 @@
 import { setImmediate } from "node:timers/promises";
-import { onAbort, type SessionEvent, toFailure, within } from "@drover/core";
+import { onAbort, toFailure, within } from "@drover/core";
 
-/** Gives events until `signal` aborts, and then returns whether the stream is over for good. */
-export type EventSource = (signal: AbortSignal) => AsyncGenerator<SessionEvent, boolean>;
+/** Gives items until `signal` aborts. If it returns true, an `end` event tells the client not to come back. */
+export type Source<Item> = (signal: AbortSignal) => AsyncGenerator<Item, boolean | void>;
+
+/** How a source is served. */
+export interface StreamOptions<Item> {
+  /** Default: `dataFrame`. */
+  readonly frameOf?: (item: Item) => string;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Ends the stream. */
+  readonly stopping?: AbortSignal;
+}
 
 const heartbeatMs = 15_000;
 const maxBatchLength = 64 * 1024;
 
-/** Serves events. They are read only as the client takes them, so one that stalls holds one batch. */
-export function eventStream(source: EventSource, stopping?: AbortSignal): Response {
+/** Serves each item as an event. They are read only as the client takes them, so one that stalls holds one batch. */
+export function eventStream<Item>(source: Source<Item>, options: StreamOptions<Item> = {}): Response {
   const left = new AbortController();
-  const chunks = batches(source, left, stopping);
+  const chunks = batches(source, left, options);
   const body = new ReadableStream<Uint8Array>(
     {
       async pull(controller) {
@@ -31,18 +40,24 @@ export function eventStream(source: EventSource, stopping?: AbortSignal): Respon
     // Without these, Hono's Node adapter and nginx hold the first chunks back.
     "transfer-encoding": "chunked",
     "x-accel-buffering": "no",
+    ...options.headers,
   };
   return new Response(body, { headers });
 }
 
-async function* batches(
-  source: EventSource,
+/** An event whose data is a line of text, or else JSON. */
+export function dataFrame(item: unknown): string {
+  return `data: ${typeof item === "string" ? item : JSON.stringify(item)}\n\n`;
+}
+
+async function* batches<Item>(
+  source: Source<Item>,
   left: AbortController,
-  stopping?: AbortSignal,
+  { frameOf = dataFrame, stopping }: StreamOptions<Item>,
 ): AsyncGenerator<string, void> {
   const unlisten = onAbort(stopping, () => left.abort());
   const events = source(left.signal);
-  let pending: Promise<IteratorResult<SessionEvent, boolean>> | undefined;
+  let pending: Promise<IteratorResult<Item, boolean | void>> | undefined;
   try {
     // Some servers send the headers only with the first chunk.
     yield ":\n\n";
@@ -52,7 +67,7 @@ async function* batches(
       // What is ready within this round of the event loop goes out in one write.
       const round = setImmediate(undefined);
       while (next && !next.done) {
-        batch += `id: ${next.value.seq}\ndata: ${JSON.stringify(next.value)}\n\n`;
+        batch += frameOf(next.value);
         pending = undefined;
         next = await (batch.length < maxBatchLength ? Promise.race([(pending = events.next()), round]) : round);
       }

@@ -1,10 +1,10 @@
 import type { Turn } from "@drover/backend";
-import { framesResponse } from "./frames-response.ts";
+import { eventStream } from "../http/sse.ts";
 import { describeEnding, type Moment, momentsOf } from "./moments.ts";
 
 /** A turn as one AG-UI run, whose thread is the session. A disconnect never cancels the turn. */
 export function toAgUiResponse(turn: Turn): Response {
-  return framesResponse(stream(turn));
+  return eventStream((signal) => stream(turn, signal));
 }
 
 interface Run {
@@ -12,10 +12,10 @@ interface Run {
   readonly runId: string;
 }
 
-async function* stream(turn: Turn): AsyncGenerator<object> {
+async function* stream(turn: Turn, signal: AbortSignal): AsyncGenerator<object> {
   const run = { threadId: turn.sessionId, runId: turn.id };
   yield { type: "RUN_STARTED", ...run };
-  for await (const moment of momentsOf(turn)) yield* eventsOf(moment, run);
+  for await (const moment of momentsOf(turn, signal)) yield* eventsOf(moment, run);
 }
 
 const prefixes = { text: "TEXT_MESSAGE", reasoning: "REASONING_MESSAGE" };

@@ -24,12 +24,13 @@ export type Moment =
   | { readonly type: "aside"; readonly event: SessionEvent; readonly call?: Call }
   | { readonly type: "end"; readonly ending: Ending };
 
-/** The moments of a turn. It does not throw: a turn that cannot be read ends as failed. */
-export async function* momentsOf(turn: Turn): AsyncGenerator<Moment> {
+/** The moments of a turn, until `signal` aborts. It does not throw: a turn that cannot be read ends as failed. */
+export async function* momentsOf(turn: Turn, signal: AbortSignal): AsyncGenerator<Moment> {
   const scene = new Scene();
   let result: Ending;
   try {
-    for await (const event of turn) yield* scene.take(event);
+    for await (const event of turn.events({ follow: true, signal })) yield* scene.take(event);
+    if (signal.aborted) return;
     result = await turn.result;
   } catch (error) {
     result = { status: "failed", error: toFailure(error, "store") };

@@ -1,15 +1,15 @@
 import type { Turn } from "@drover/backend";
-import { framesResponse } from "./frames-response.ts";
+import { eventStream } from "../http/sse.ts";
 import { describeEnding, type Moment, momentsOf } from "./moments.ts";
 
 /** A turn as one assistant message in the Vercel AI SDK's UI message stream. A disconnect never cancels the turn. */
 export function toUIMessageStreamResponse(turn: Turn): Response {
-  return framesResponse(stream(turn), { "x-vercel-ai-ui-message-stream": "v1" });
+  return eventStream((signal) => stream(turn, signal), { headers: { "x-vercel-ai-ui-message-stream": "v1" } });
 }
 
-async function* stream(turn: Turn): AsyncGenerator<object | string> {
+async function* stream(turn: Turn, signal: AbortSignal): AsyncGenerator<object | string> {
   yield { type: "start", messageId: turn.id, messageMetadata: { sessionId: turn.sessionId, turnId: turn.id } };
-  for await (const moment of momentsOf(turn)) yield* chunksOf(moment);
+  for await (const moment of momentsOf(turn, signal)) yield* chunksOf(moment);
   yield "[DONE]";
 }
 
