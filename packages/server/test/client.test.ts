@@ -6,7 +6,7 @@ import { deferred } from "@drover/core";
 import { scriptedDriver, workspace } from "@drover/testing";
 import { getRequestListener } from "@hono/node-server";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { createClient } from "../src/client.ts";
 import { frameParser } from "../src/client/sse.ts";
@@ -166,6 +166,57 @@ test("when a reply is lost, open and send happen once, and a steer is not repeat
   expect([(await client.list()).sessions.length, driver.prompts.length]).toEqual([1, 1]);
   await expect(session.steer("more")).rejects.toMatchObject({ code: "unreachable" });
   expect(posts).toEqual(["sessions", "sessions", "turns", "turns", "steer"]);
+});
+
+test("on a dead connection, open and send are tried again and happen once, and a steer gives up", async () => {
+  const { connect, driver } = await setup("OK.");
+  const posts = new Set();
+  const dying = async (url, init) => {
+    const response = await fetch(url, init);
+    if (init.method !== "POST" || posts.has(url)) return response;
+    posts.add(url);
+    return new Response(new ReadableStream(), response);
+  };
+  const session = await connect({ fetch: dying, silenceMs: 500 }).open();
+  await (
+    await session.send("go")
+  ).result;
+  expect(driver.prompts).toHaveLength(1);
+  await expect(session.steer("more")).rejects.toMatchObject({
+    code: "unreachable",
+    message: expect.stringMatching(/silent.*may have taken effect/),
+  });
+});
+
+test("a call that takes minutes is not taken for lost, and keeps its reply or its refusal", async () => {
+  const space = await workspace();
+  const [begun, gate] = [{ slow: deferred(), refused: deferred() }, deferred()];
+  const agent = scriptedDriver();
+  async function open(options) {
+    begun[options.model].resolve();
+    await gate.promise;
+    if (options.model === "refused") throw new DroverError("auth", "Log in.");
+    return agent.open(options);
+  }
+  const host = await createHost({ drivers: { a: { ...agent, open } }, store: memoryStore() });
+  onTestFinished(() => (vi.useRealTimers(), host.close().then(() => space.close())));
+  const handler = createHandler(host, { authorize: () => true, roots: [space.cwd] });
+  const states = [];
+  const inMemory = (url, init) => handler(new Request(url, init));
+  const client = createClient({
+    url: "http://localhost",
+    fetch: inMemory,
+    onConnection: (state) => states.push(state),
+  });
+
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const [slow, refused] = [client.open({ model: "slow" }), client.open({ model: "refused" }).catch((error) => error)];
+  await Promise.all([begun.slow.promise, begun.refused.promise]);
+  await vi.advanceTimersByTimeAsync(300_000);
+  gate.resolve();
+  expect(await (await slow).info()).toMatchObject({ status: "idle" });
+  expect(await refused).toMatchObject({ code: "auth", message: "Log in.", status: 502 });
+  expect(states).toEqual([]);
 });
 
 test("a refusal is thrown at once, as a DroverError", async () => {

@@ -2,10 +2,10 @@
 export class Line {
   readonly #abort = new AbortController();
   readonly #caller?: AbortSignal;
-  readonly #silenceMs?: number;
+  readonly #silenceMs: number;
   readonly signal: AbortSignal = this.#abort.signal;
 
-  constructor(caller: AbortSignal | undefined, silenceMs: number | undefined) {
+  constructor(caller: AbortSignal | undefined, silenceMs: number) {
     this.#caller = caller;
     this.#silenceMs = silenceMs;
     if (caller?.aborted) this.hangUp();
@@ -14,7 +14,6 @@ export class Line {
 
   /** Times one wait for the server. The time that a slow caller takes between waits does not count. */
   hear<Value>(pending: Promise<Value>): Promise<Value> {
-    if (this.#silenceMs === undefined) return pending;
     const timer = setTimeout(() => this.#abort.abort(new Error("it has gone silent")), this.#silenceMs);
     return pending.finally(() => clearTimeout(timer));
   }

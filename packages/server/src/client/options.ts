@@ -14,9 +14,9 @@ export interface ClientOptions {
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Called when the server can no longer be reached, and when it answers again. */
   readonly onConnection?: (state: ConnectionState) => void;
-  /** For how long a call that is safe to repeat is tried. Events and results are tried without end. Default: 30 s. */
+  /** For how long a call that is safe to repeat is tried again. Events and results are tried without end. Default: 30 s. */
   readonly retryMs?: number;
-  /** After how long a read that brings nothing, not even a heartbeat, counts as lost. Default: 45 s. */
+  /** After how long a request that brings nothing, not even a heartbeat, counts as lost. Default: 45 s. */
   readonly silenceMs?: number;
 }
 

@@ -1,6 +1,13 @@
 import { ClientError, reasonOf, refusal, strange } from "./client-error.ts";
 import { Line } from "./line.ts";
 import type { ConnectionState, Settings } from "./options.ts";
+import { frameParser } from "./sse.ts";
+
+// A POST may rightly take long: it can start an agent, or wait for a turn to end. So it asks for heartbeats.
+const postHeaders = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+
+/** Nothing is heard while a body is sent, so that gets the time that it takes at 128 kbit/s. */
+const slowestBytesPerMs = 16;
 
 /** How one call is made. */
 export interface Call {
@@ -25,19 +32,20 @@ export class Transport {
   /** The reply's JSON, which has the type that the handler's OpenAPI document gives it. */
   async call<Reply = void>(path: string, { body, idempotent = !body, holdMs, signal }: Call = {}): Promise<Reply> {
     const { retryMs, silenceMs, base } = this.settings;
-    const deadline = holdMs === undefined ? Date.now() + retryMs : Infinity;
+    let deadline = holdMs === undefined ? undefined : Infinity;
     const json = body && JSON.stringify(body);
     for (let failures = 0; ; failures++) {
-      // A POST may rightly take long: it can start an agent, or wait for a turn to end.
-      const line = new Line(signal, body ? undefined : silenceMs + (holdMs ?? 0));
+      const line = new Line(signal, silenceMs + (holdMs ?? 0) + (json?.length ?? 0) / slowestBytesPerMs);
       try {
-        const response = await this.request(path, line, json ? { "content-type": "application/json" } : {}, json);
-        const text = await line.text(response);
-        return response.status === 204 ? (undefined as Reply) : parseJson(text, response.status);
+        const response = await this.request(path, line, json ? postHeaders : {}, json);
+        const reply = replyIn(response, await line.text(response));
+        return reply.status === 204 ? (undefined as Reply) : parseJson(reply.body, reply.status);
       } catch (error) {
         signal?.throwIfAborted();
         if (!isOutage(error)) throw error;
         this.report("lost");
+        // From the first failure, since silence alone can take longer than that.
+        deadline ??= Date.now() + retryMs;
         if (!idempotent || Date.now() >= deadline) {
           if (error instanceof ClientError) throw error;
           const doubt = body ? " The call may have taken effect." : "";
@@ -68,6 +76,16 @@ export class Transport {
     if (state !== this.#state) queueMicrotask(() => this.settings.onConnection(state));
     this.#state = state;
   }
+}
+
+/** A response's status and body. After heartbeats, they are in the stream's one event, and may be a refusal. */
+function replyIn({ status, headers }: Response, body: string): { status: number; body: string } {
+  if (!headers.get("content-type")?.startsWith("text/event-stream")) return { status, body };
+  const [frame] = frameParser()(body);
+  if (!frame) throw new Error("its reply was cut off");
+  const reply = parseJson<{ status: number; body: string }>(frame.data, status);
+  if (reply.status >= 300) throw refusal(reply.status, reply.body);
+  return reply;
 }
 
 /** Whether the server was away, as opposed to having refused. An agent's own failure is a refusal, also as a 5xx. */

@@ -10,6 +10,7 @@ import { readInput } from "./read-input.ts";
 import { Refusal, refuse, responseFor } from "./refusal.ts";
 import { type Route, route } from "./route.ts";
 import { sessionRoutes } from "./session-routes.ts";
+import { withHeartbeats } from "./slow-reply.ts";
 import { turnRoutes } from "./turn-routes.ts";
 
 /** Answers one request. It never rejects. */
@@ -44,10 +45,11 @@ export function createHandler(host: Host, options: HandlerOptions): Handler {
     }
     stopping.throwIfAborted();
     const input = await readInput(request, operation, config.maxBodyBytes);
-    const value = await operation.run({ host, bounds, request, startedAt, stopping, param, may, reach }, input);
-    if (value instanceof Response) return value;
-    if (!operation.reply) return new Response(null, { status: 204 });
-    return Response.json(value, { status: operation.status ?? 200, headers: { "cache-control": "no-store" } });
+    const call = { host, bounds, request, startedAt, stopping, param, may, reach };
+    const replying = operation.run(call, input).then((value) => replyOf(operation, value));
+    const takesHeartbeats =
+      operation.reply !== "events" && request.headers.get("accept")?.includes("text/event-stream");
+    return takesHeartbeats ? withHeartbeats(replying.catch(failed)) : replying;
   }
 
   function failed(error: unknown): Response {
@@ -76,4 +78,10 @@ export function createHandler(host: Host, options: HandlerOptions): Handler {
   }
   app.notFound(({ req }) => refuse("not_found", `There is no ${req.method} ${req.path}. See /v1/openapi.json.`));
   return async (request) => app.fetch(request);
+}
+
+function replyOf(operation: Route, value: unknown): Response {
+  if (value instanceof Response) return value;
+  if (!operation.reply) return new Response(null, { status: 204 });
+  return Response.json(value, { status: operation.status ?? 200, headers: { "cache-control": "no-store" } });
 }

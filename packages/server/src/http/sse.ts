@@ -13,7 +13,8 @@ export interface StreamOptions<Item> {
   readonly stopping?: AbortSignal;
 }
 
-const heartbeatMs = 15_000;
+/** The longest silence on a stream. Proxies and clients give up on a response that stays silent. */
+export const heartbeatMs = 15_000;
 const maxBatchLength = 64 * 1024;
 
 /** Serves each item as an event. They are read only as the client takes them, so one that stalls holds one batch. */
