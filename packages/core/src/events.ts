@@ -72,8 +72,11 @@ export type HostEvent = Readonly<
   /** A `queued` steer becomes the turn whose id is `steerId`. */
   | { type: "steer.resolved"; steerId: string; delivery: Delivery }
   | { type: "approval.requested"; request: ApprovalRequest }
-  /** `withdrawn` means that the agent stopped waiting before anyone decided. */
-  | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn"; expired?: true }
+  /**
+   * `withdrawn` means that the agent stopped waiting before anyone decided. `repeated` means that nobody was asked: the
+   * action had been approved after the turn that first asked was cut off.
+   */
+  | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn"; expired?: true; repeated?: true }
   | { type: "question.asked"; question: Question }
   /** Without an `answer`, it was declined or withdrawn. */
   | { type: "question.answered"; questionId: string; answer?: Answer; expired?: true }

@@ -1,3 +1,5 @@
+import { createHost, memoryStore } from "@drover/backend";
+import { scriptedDriver } from "@drover/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { consoleHandler } from "../dist/console/index.js";
@@ -53,4 +55,21 @@ test("the handler serves the page's files and leaves every other request alone",
     expect(await get(path)).toBeUndefined();
   }
   expect(await get("/", { method: "POST" })).toBeUndefined();
+});
+
+test("an approval that outlived its server shows once, though the agent asks again", async () => {
+  const agent = scriptedDriver((_, turn) => turn.ask({ kind: "command", title: "make" }));
+  const options = { drivers: { agent }, store: memoryStore(), approve: () => "wait" as const };
+  const first = await createHost(options);
+  for await (const { type } of await (await first.open({ id: "s" })).send("go"))
+    if (type === "approval.requested") break;
+  await first.close();
+
+  await using second = await createHost(options);
+  const session = await second.session("s");
+  const [{ id }] = await session.approvals();
+  expect(await (await session.decide(id, "allow")).result).toMatchObject({ text: "allow" });
+  const { entries, approvals } = reduce(emptyTranscript, (await session.snapshot()).events);
+  expect(entries.filter(({ text }) => text.startsWith("Approved"))).toHaveLength(1);
+  expect(approvals).toEqual([]);
 });

@@ -28,7 +28,8 @@ export function ask(step: Step, asked: Inquiry, turnId: string | undefined): voi
     step.record({ type: "question.asked", ...(turnId && { turnId }), question: { ...asked.question, ...expiry } });
   } else {
     step.record({ type: "approval.requested", ...(turnId && { turnId }), request: { ...asked.request, ...expiry } });
-    if (own?.grant && isSameAction(own.grant, asked.request)) return resolveApproval(step, id, "allow");
+    if (own?.grant && isSameAction(own.grant, asked.request))
+      return resolveApproval(step, id, "allow", { repeated: true });
   }
   step.effects.push({ type: "consult", approvalId: id });
 }
@@ -56,7 +57,12 @@ export function decide(
 }
 
 /** Closes an inquiry, once. A grant that comes after we asked its turn to stop is void. */
-export function resolveApproval(step: Step, id: string, given: Verdict | "withdrawn" | "expired"): void {
+export function resolveApproval(
+  step: Step,
+  id: string,
+  given: Verdict | "withdrawn" | "expired",
+  mark?: { repeated: true },
+): void {
   const pending = step.session.approvals.find(({ request }) => request.id === id);
   if (!pending) return;
   const { turnId, question } = pending;
@@ -67,7 +73,7 @@ export function resolveApproval(step: Step, id: string, given: Verdict | "withdr
     step.record({ type: "question.answered", ...common, questionId: id, ...(typeof verdict === "object" && verdict) });
   } else {
     const decision = isVoid ? "withdrawn" : verdict === "allow" ? "allow" : "deny";
-    step.record({ type: "approval.resolved", ...common, approvalId: id, decision });
+    step.record({ type: "approval.resolved", ...common, approvalId: id, decision, ...mark });
   }
   step.effects.push({ type: "answer", approvalId: id, verdict });
 }

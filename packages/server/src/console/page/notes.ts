@@ -32,6 +32,7 @@ export function noteOf(event: SessionEvent, open: readonly ApprovalRequest[]): N
     case "steer.resolved":
       return note(deliveries[event.delivery], event.delivery === "unknown" ? "warning" : "info");
     case "approval.resolved": {
+      if (event.repeated) return undefined;
       const title = open.find(({ id }) => id === event.approvalId)?.title;
       return note(dotted(event.expired ? "Expired" : decisions[event.decision], title));
     }
