@@ -34,6 +34,7 @@ export { describeForModel } from "./for-model.ts";
 export { defaultMaxInputBytes, fileAsText, type Input, type Part, toParts } from "./input.ts";
 export { type Limits, limitsSchema, timeSchema } from "./limits.ts";
 export { agentSessionIdSchema, type Opening, prepareOpen, prepareTurn } from "./opening.ts";
+export { providerKeys } from "./provider-keys.ts";
 export type { InterruptReason, Message, Outcome, TurnResult } from "./results.ts";
 export { type AgentSettings, agentSettingsSchema, type McpServer } from "./settings.ts";
 export { headline, truncate } from "./text.ts";

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { providerKeys } from "@drover/core";
 import { toolTimeoutMs } from "../host-tools.ts";
 import type { Preset, Setup, SetupContext } from "../preset.ts";
 import { everyLevelOn, npmInstall, onlyFlags } from "./common.ts";
@@ -8,7 +9,6 @@ import { configFrom } from "./inline-config.ts";
 import { pluginSource } from "./opencode-plugin.ts";
 import { guardPluginEdits, refuseProjectPlugins } from "./opencode-project.ts";
 import { signIn } from "./opencode-signs.ts";
-import { providerKeys } from "./provider-keys.ts";
 
 const agent = "drover";
 const secrets = [...providerKeys, "OPENCODE_AUTH_CONTENT", "OPENCODE_CONFIG_CONTENT"];

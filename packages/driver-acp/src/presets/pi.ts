@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { providerKeys } from "@drover/core";
 import type { Fields, Preset, Setup, SetupContext, Sign } from "../preset.ts";
 import { textOf } from "../wire.ts";
 import { npmInstall, refuse } from "./common.ts";
-import { providerKeys } from "./provider-keys.ts";
 
 /** Pi, through the third-party adapter pi-acp. Pi never asks. */
 export const piPreset: Preset = {

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { lineage } from "@drover/acp-transport-stdio";
-import type { Action } from "@drover/core";
+import { type Action, providerKeys } from "@drover/core";
 import type { Fields, Preset, Setup, SetupContext } from "../preset.ts";
 import { textAt } from "../wire.ts";
 import { everyLevelOn, npmInstall, onlyFlags, refuse, unsetScript } from "./common.ts";
-import { providerKeys } from "./provider-keys.ts";
 
 const credentials = [...providerKeys, "DASHSCOPE_API_KEY", "BAILIAN_CODING_PLAN_API_KEY"];
 const systemSettings =

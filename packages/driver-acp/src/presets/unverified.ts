@@ -1,6 +1,6 @@
+import { providerKeys } from "@drover/core";
 import type { Preset } from "../preset.ts";
 import { npmInstall } from "./common.ts";
-import { providerKeys } from "./provider-keys.ts";
 
 // None of these has been run. Their commands are those of the ACP registry, and nothing here makes them ask.
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
-import { DroverError, type InstallRecipe } from "@drover/core";
+import { DroverError, type InstallRecipe, providerKeys } from "@drover/core";
 import {
   cursorDecoder,
   decodeClaudeStyle,
@@ -11,9 +11,6 @@ import {
   grokDecoder,
 } from "./decoders.ts";
 import type { Executor } from "./definition.ts";
-
-const anyProvider =
-  /^(ANTHROPIC|AZURE|AZURE_OPENAI|CEREBRAS|DEEPSEEK|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|MISTRAL|OPENAI|OPENROUTER|XAI)_API_KEY$/;
 
 /** The built-in executors. Those without `verified` follow AgentProc's description, and have never been run. */
 export const executors = byName({
@@ -40,7 +37,7 @@ export const executors = byName({
     command: "qwen",
     install: npm("@qwen-code/qwen-code"),
     verified: "0.24.4",
-    variables: [anyProvider, "DASHSCOPE_API_KEY", /^OPENAI_(BASE_URL|MODEL)$/, /^QWEN_(HOME|SANDBOX)$/],
+    variables: [...providerKeys, "DASHSCOPE_API_KEY", /^OPENAI_(BASE_URL|MODEL)$/, /^QWEN_(HOME|SANDBOX)$/],
     resumes: true,
     modelVariable: "QWEN_MODEL",
     projectFiles: [".qwen", ".agents", ".env", ".mcp.json", ".lsp.json"],
@@ -54,7 +51,7 @@ export const executors = byName({
     command: "opencode",
     install: npm("opencode-ai"),
     verified: "1.19.5",
-    variables: [anyProvider, /^OPENCODE_(API_KEY|CONFIG(_DIR|_CONTENT)?|DISABLE_\w+)$/],
+    variables: [...providerKeys, /^OPENCODE_(CONFIG(_DIR|_CONTENT)?|DISABLE_\w+)$/],
     resumes: true,
     modelVariable: "OPENCODE_MODEL",
     projectFiles: [".opencode", "opencode.json", "opencode.jsonc"],
@@ -70,7 +67,7 @@ export const executors = byName({
     command: "pi",
     install: npm("@earendil-works/pi-coding-agent"),
     verified: "1.11.0",
-    variables: [anyProvider, /^PI_(CODING_AGENT_DIR|OFFLINE|NO_EXTENSIONS)$/],
+    variables: [...providerKeys, /^PI_(CODING_AGENT_DIR|OFFLINE|NO_EXTENSIONS)$/],
     resumes: true,
     modelVariable: "PI_MODEL",
     projectFiles: [],
@@ -178,7 +175,7 @@ export const executors = byName({
   aider: {
     command: "aider",
     install: { command: "pipx", args: ["install", "aider-chat"] },
-    variables: [anyProvider],
+    variables: providerKeys,
     modelVariable: "AIDER_MODEL",
     launch: ({ message, model }) => ({
       args: [
