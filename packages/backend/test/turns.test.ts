@@ -1,5 +1,6 @@
 import { deferred } from "@drover/core";
-import { expect, test } from "vitest";
+import { scriptedDriver } from "@drover/testing";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { collect, echoOrHang, eventOf, resultOf, setup } from "./setup.ts";
 
 test("a turn's events run from queued to ended, with deltas of one read merged", async () => {
@@ -134,6 +135,22 @@ test("F22: the idle clock stops while we owe an answer, and runs again afterward
   const { session } = await setup(script, { host: { approve } });
   const result = await resultOf(session, "go", { limits: { idleTimeoutMs: 100 } });
   expect(result).toMatchObject({ text: "allow", error: { code: "timeout" } });
+});
+
+test("a deadline, like the other limits, spares a turn that was answered in time", async () => {
+  const [agent, stopping, gate] = [scriptedDriver("In time."), deferred(), deferred()];
+  async function open(options) {
+    const connection = await agent.open(options);
+    return { ...connection, close: () => (stopping.resolve(), gate.promise.then(() => connection.close())) };
+  }
+  const { session } = await setup("", { host: { drivers: { agent: { ...agent, open } } }, open: { keepAlive: false } });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const result = resultOf(session, "go", { limits: { deadline: new Date(Date.now() + 3_600_000) } });
+  await stopping.promise;
+  await vi.advanceTimersByTimeAsync(3_600_000);
+  gate.resolve();
+  expect(await result).toMatchObject({ status: "completed", text: "In time." });
 });
 
 test("a deadline also ends a turn that is still waiting", async () => {

@@ -2,8 +2,9 @@ import { type Deferred, deferred, type EventOf, type Failure, type Part, type Tu
 import { discardBaseline } from "../diff/index.ts";
 import { driverOf } from "../machine/state.ts";
 import type { Controls } from "./controls.ts";
-import { type TurnJob, watchDeadline } from "./run-turn.ts";
+import type { TurnJob } from "./run-turn.ts";
 import { Steering } from "./steering.ts";
+import { TurnClock } from "./turn-clock.ts";
 
 /** The turns that a runner has accepted and not yet ended, with what they need that is not stored. */
 export class OpenTurns {
@@ -16,9 +17,16 @@ export class OpenTurns {
 
   add({ turnId, origin, input, options }: EventOf<"turn.queued">): void {
     const result = deferred<TurnResult>();
-    const job = { turnId, options, cancel: new AbortController(), steering: new Steering(), result };
+    const deadlines = [this.#session.state().settings.limits, options.limits].map((set) => ({
+      deadline: set?.deadline,
+    }));
+    // A deadline that has passed fires at once, while the step that queued this turn is still under way.
+    const clock = new TurnClock(deadlines, (error) =>
+      queueMicrotask(() => this.#session.dispatch({ type: "stop", turnId, cause: { status: "failed", error } })),
+    );
+    const job = { turnId, options, clock, cancel: new AbortController(), steering: new Steering(), result };
     this.#turns.set(turnId, origin === "user" ? { ...job, input } : job);
-    void result.promise.then(watchDeadline(job, this.#session));
+    void result.promise.then(() => clock.stop());
   }
 
   job(turnId: string): TurnJob | undefined {

@@ -32,7 +32,7 @@ export interface TurnJob {
   readonly cancel: AbortController;
   /** The caller's own schema, if the caller is in this process. It can check more than the stored JSON Schema. */
   validator?: z.ZodType;
-  /** Set while it runs. */
+  /** Watches its deadline while it waits, and all its limits once it runs. */
   clock?: TurnClock;
 }
 
@@ -52,6 +52,7 @@ export async function runTurn(job: TurnJob, services: TurnServices): Promise<{ o
   const { session, link, desk, config } = services;
   const { turnId, input, cancel, steering, options } = job;
   const { limits, keepAliveMs, cwd } = session.state().settings;
+  job.clock?.stop();
   const clock = (job.clock = new TurnClock([limits, options.limits], (error) => {
     session.dispatch({ type: "stop", turnId, cause: { status: "failed", error } });
     cancel.abort();
@@ -126,13 +127,4 @@ function attemptFor({ options, steering, validator }: TurnJob, clock: TurnClock,
     handOver: (...move) => clock.pausedFor(handOver(...move)),
   });
   return options.outputSchema ? withOutput(attempt, options.outputSchema, validator) : attempt;
-}
-
-/** Ends a turn that is still waiting at its deadline. Returns a function that stops watching. */
-export function watchDeadline({ turnId, options }: TurnJob, session: Controls): () => void {
-  const deadlines = [session.state().settings.limits, options.limits].map((set) => ({ deadline: set?.deadline }));
-  const clock = new TurnClock(deadlines, (error) =>
-    queueMicrotask(() => session.dispatch({ type: "stop", turnId, cause: { status: "failed", error } })),
-  );
-  return () => clock.stop();
 }
