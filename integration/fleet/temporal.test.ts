@@ -1,7 +1,9 @@
 // The activities and the workflow helper on a real Temporal server. The agent is scripted, to fail on demand.
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { join } from "node:path";
 import { createHost, DroverError, memoryStore } from "@drover/backend";
+import { deferred } from "@drover/core";
 import { scriptedDriver, workspace } from "@drover/testing";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -38,7 +40,7 @@ async function rig({ onTestFinished }, script) {
     const host = await createHost(options);
     const stop = await startWorker({ address: server.address, taskQueue: id, workflowBundle, host });
     onTestFinished(stop);
-    return stop;
+    return { host, stop };
   }
   const start = (prompts, turn = {}, session = {}) =>
     client.workflow.start("converse", {
@@ -47,7 +49,7 @@ async function rig({ onTestFinished }, script) {
       args: [session, prompts, { workerTimeoutMs: 3000, ...turn }],
     });
   const first = async (type) => (await poll(() => events(type)).not.toEqual([]), (await events(type))[0]);
-  return { driver, events, first, start, addWorker, stop: await addWorker() };
+  return { driver, events, first, start, addWorker, ...(await addWorker()) };
 }
 
 const failureOf = (handle) => handle.result().then(expect.unreachable, (error) => error.cause.cause);
@@ -121,6 +123,22 @@ test("a worker's shutdown is no cancel: another worker continues the turn", asyn
     { turnId: "t0~1", text: expect.stringMatching(/cut off by a restart.*Fix it$/s) },
   ]);
   expect((await events("turn.ended"))[0].result.reason).toBe("closed");
+});
+
+test("whatever a call says when its host closes under it, another worker takes the turn", async (context) => {
+  const { driver, start, addWorker, host, stop } = await rig(context, "Done.");
+  const [starting, open] = [deferred(), driver.open.bind(driver)];
+  driver.open = async ({ signal }) => {
+    driver.open = open;
+    starting.resolve();
+    await once(signal, "abort");
+    throw new DroverError("agent_exited", "The start was called off.");
+  };
+  const handle = await start(["Fix it"]);
+  await starting.promise;
+  await host.close();
+  await Promise.all([stop(), addWorker()]);
+  expect(await handle.result()).toMatchObject([{ text: "Done." }]);
 });
 
 test("an update decides an approval, also one whose turn was cut off", async (context) => {

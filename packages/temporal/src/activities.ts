@@ -17,8 +17,9 @@ export interface ActivityOptions {
 export function droverActivities({ host, ownQueue }: ActivityOptions): DroverActivities {
   if (!ownQueue) throw new DroverError("invalid_options", "droverActivities() needs ownQueue, a task queue's name.");
 
+  const failed = (error: unknown): never => rethrow(error, host);
   const using = <Value>(id: string, work: (session: Session) => Promise<Value>): Promise<Value> =>
-    host.session(id).then(work).catch(rethrow);
+    host.session(id).then(work).catch(failed);
 
   /** A session that was never opened has nothing to stop. */
   const stop = (id: string, how: "interrupt" | "close"): Promise<void> =>
@@ -26,12 +27,12 @@ export function droverActivities({ host, ownQueue }: ActivityOptions): DroverAct
       .session(id)
       .then((session) => session[how]())
       .catch((error) =>
-        error instanceof DroverError && error.code === "session_not_found" ? undefined : rethrow(error),
+        error instanceof DroverError && error.code === "session_not_found" ? undefined : failed(error),
       );
 
   return {
     droverLocate: async () => ownQueue,
-    droverTurn: (request) => runTurn(host, request).catch(rethrow),
+    droverTurn: (request) => runTurn(host, request).catch(failed),
     droverSteer: (id, input) =>
       using(id, async (session) => {
         const { delivery, turn } = await session.steer(input);

@@ -1,3 +1,4 @@
+import type { Host } from "@drover/backend";
 import { DroverError, type ErrorCode } from "@drover/core";
 import { ApplicationFailure, cancellationDetails, CancelledFailure, Context } from "@temporalio/activity";
 
@@ -5,10 +6,9 @@ import { ApplicationFailure, cancellationDetails, CancelledFailure, Context } fr
 const passing: readonly ErrorCode[] = ["store", "session_busy", "queue_full", "rate_limited", "overloaded", "timeout"];
 
 /** Throws what an activity caught in the form that tells Temporal whether, and when, to try again. */
-export function rethrow(error: unknown): never {
+export function rethrow(error: unknown, host: Host): never {
   if (isCancelledByUser()) throw new CancelledFailure("The turn was cancelled.");
-  const hostClosed = error instanceof DroverError && /^This host (is|was) closed/.test(error.message);
-  if (hostClosed || Context.current().cancellationSignal.aborted) {
+  if ((host.isClosed && error instanceof DroverError) || Context.current().cancellationSignal.aborted) {
     throw ApplicationFailure.retryable("This worker let go of the session. The next attempt goes on.", "host_lost");
   }
   if (!(error instanceof DroverError)) throw error;

@@ -30,6 +30,8 @@ export interface Host extends AsyncDisposable {
   /** The names of its drivers. */
   readonly drivers: readonly string[];
   readonly processes: Processes;
+  /** Whether `close` has been called. A call that fails from then on may work on another host. */
+  readonly isClosed: boolean;
   /**
    * Closes the sessions that this host is running, and resolves once their processes are gone. Their open approvals
    * stay open, for another host to decide.
@@ -60,6 +62,9 @@ export async function createHost(options: HostOptions): Promise<Host> {
     prune: (given) => pruneSessions(parts, {}, given),
     drivers: Object.keys(config.drivers),
     processes: managedProcesses(parts),
+    get isClosed() {
+      return closing !== undefined;
+    },
     close,
     [Symbol.asyncDispose]: close,
   };
