@@ -39,6 +39,23 @@ async function open(source) {
   return connection;
 }
 
+/** Another address for a database. `meddle` gets both sockets of each connection, before they are joined. */
+async function relayTo(database, meddle) {
+  const url = new URL(database);
+  const port = Number(url.port);
+  const relay = createServer((near) => {
+    const far = connect(port, "127.0.0.1");
+    for (const socket of [near, far]) socket.on("error", () => {});
+    meddle(near, far);
+    near.pipe(far).pipe(near);
+  }).listen(0, "127.0.0.1");
+  await once(relay, "listening");
+  url.port = relay.address().port;
+  const close = () => void relay.close();
+  onTestFinished(close);
+  return { url: url.href, close };
+}
+
 const module = new URL("../../packages/store-postgres/dist/index.js", import.meta.url).href;
 const createShared = async () => ({ module, factory: "postgresStore", args: [await newDatabase()] });
 for (const { name, run } of storeConformance({ createShared }).cases) test(name, run);
@@ -79,6 +96,55 @@ test("the database fences an owner that does not know it was replaced (F37)", as
   expect(await store.read("s", 0)).toEqual([]);
 });
 
+test("a slow append holds up no rival while its owner lives, and holds up the successor until it commits (F37)", async () => {
+  const url = await newDatabase();
+  const [store, rival, blocker] = [await open(url), await open(url), new pg.Client(url)];
+  const lease = await store.claim("s", serve);
+  await blocker.connect();
+  onTestFinished(() => blocker.end());
+  const blocked = "SELECT query FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+  const untilWaiting = (start) =>
+    vi.waitUntil(async () => (await sql(url, blocked)).some(({ query }) => query.startsWith(start)), patience);
+  // The append passes its fence, and then waits to learn whether this row is committed.
+  await blocker.query(`BEGIN; INSERT INTO drover.appends SELECT session, 1, 1, 0, '' FROM drover.owners`);
+  const appending = lease.append([event(1)]).catch(() => {});
+  await untilWaiting("WITH fence");
+  expect(await rival.claim("s", serve)).toBeUndefined();
+
+  await sql(
+    url,
+    `SELECT pg_terminate_backend(pid, 30000) FROM pg_locks, drover.owners
+    WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = link`,
+  );
+  const found = rival.claim("s", serve).then((taken) => taken && rival.read("s", 0));
+  await untilWaiting("INSERT INTO drover.owners");
+  await blocker.query("ROLLBACK");
+  expect(await found).toEqual([event(1)]);
+  await appending;
+});
+
+test.for(["request", "reply"])("an append whose %s is lost with its connection is stored once", async (lost) => {
+  let appends = 0;
+  const relay = await relayTo(await newDatabase(), (near, far) =>
+    near.on("data", (data) => {
+      if (!data.includes("INSERT INTO drover.appends") || ++appends > 1) return;
+      const cut = () => [near, far].forEach((socket) => socket.destroy());
+      if (lost === "request") return cut();
+      // The server says that it is ready again only after the commit.
+      far
+        .unpipe(near)
+        .on("data", (reply) => reply.includes("Z\0\0\0\x05I") && cut())
+        .resume();
+    }),
+  );
+  const store = await open(relay.url);
+  const lease = await store.claim("s", serve);
+  await lease.append([event(1)]);
+  expect(appends).toBe(2);
+  await lease.append([event(2)]);
+  expect(await store.read("s", 0)).toEqual([event(1), event(2)]);
+});
+
 test("a restart loses leases, reads ride it out, followers wake, and the connection works again", async () => {
   const store = await open(await newDatabase());
   const lease = await store.claim("s", serve);
@@ -98,16 +164,10 @@ test("a restart loses leases, reads ride it out, followers wake, and the connect
 });
 
 test("a host that is cut off in silence loses its lease before another can take over (F37)", async () => {
-  const url = new URL(await newDatabase());
-  const [other, port, sockets] = [await open(url.href), Number(url.port), []];
-  const relay = createServer((near) => {
-    const far = connect(port, "127.0.0.1");
-    for (const socket of [near, far]) sockets.push(socket.on("error", () => {}));
-    near.pipe(far).pipe(near);
-  }).listen(0, "127.0.0.1");
-  await once(relay, "listening");
-  url.port = relay.address().port;
-  const lease = await (await open(url.href)).claim("s", serve);
+  const [url, sockets] = [await newDatabase(), []];
+  const other = await open(url);
+  const relay = await relayTo(url, (...pair) => sockets.push(...pair));
+  const lease = await (await open(relay.url)).claim("s", serve);
   onTestFinished(() => sockets.forEach((socket) => socket.destroy()));
   relay.close();
   for (const socket of sockets) socket.unpipe();
