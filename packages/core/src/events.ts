@@ -27,7 +27,12 @@ export interface SessionSettings extends Omit<AgentSettings, "mcpServers"> {
   /** By driver name. */
   readonly prices?: Readonly<Record<string, Prices>>;
   /** Where a fork branched off. */
-  readonly forkedFrom?: { readonly sessionId: string; readonly seq: number; readonly agentSessionId?: string };
+  readonly forkedFrom?: {
+    readonly sessionId: string;
+    readonly seq: number;
+    readonly agentSessionId?: string;
+    readonly forkPoint?: string;
+  };
 }
 
 /** A turn's options as they are stored. */
@@ -54,6 +59,8 @@ export type HostEvent = Readonly<
   | { type: "session.opened"; settings: SessionSettings }
   /** Another driver takes the conversation over: after `error` or, without one, on demand. */
   | { type: "session.handoff"; from: string; to: string; error?: Failure }
+  /** The agent was started ahead of need. By `spareId`, a later host finds the processes that a dead one left. */
+  | { type: "session.spare"; spareId: string }
   | { type: "session.closed" }
   /** A turn was accepted. One that the agent started by itself has the origin `agent` and no input. */
   | { type: "turn.queued"; turnId: string; origin: "user" | "agent"; input: readonly Part[]; options: TurnOptions }
@@ -65,8 +72,11 @@ export type HostEvent = Readonly<
   /** A `queued` steer becomes the turn whose id is `steerId`. */
   | { type: "steer.resolved"; steerId: string; delivery: Delivery }
   | { type: "approval.requested"; request: ApprovalRequest }
-  /** `withdrawn` means that the agent stopped waiting before anyone decided. */
-  | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn"; expired?: true }
+  /**
+   * `withdrawn` means that the agent stopped waiting before anyone decided. `repeated` means that nobody was asked: the
+   * action had been approved after the turn that first asked was cut off.
+   */
+  | { type: "approval.resolved"; approvalId: string; decision: Decision | "withdrawn"; expired?: true; repeated?: true }
   | { type: "question.asked"; question: Question }
   /** Without an `answer`, it was declined or withdrawn. */
   | { type: "question.answered"; questionId: string; answer?: Answer; expired?: true }

@@ -30,6 +30,8 @@ export interface Host extends AsyncDisposable {
   /** The names of its drivers. */
   readonly drivers: readonly string[];
   readonly processes: Processes;
+  /** Whether `close` has been called. A call that fails from then on may work on another host. */
+  readonly isClosed: boolean;
   /**
    * Closes the sessions that this host is running, and resolves once their processes are gone. Their open approvals
    * stay open, for another host to decide.
@@ -40,9 +42,9 @@ export interface Host extends AsyncDisposable {
 /** Creates a host. It starts no process until `open` or `warm`. */
 export async function createHost(options: HostOptions): Promise<Host> {
   const checked = parseHostOptions(options);
-  const spares = new Spares(checked.drivers);
+  const store = await checked.store.open();
+  const spares = new Spares(checked.drivers, store);
   const config = { ...checked, spares, sessionOf: (id: string): Session => sessionHandle(parts, id) };
-  const store = await config.store.open();
   const ownership = new Ownership(config, store);
   const reader = new LogReader(config.store, store, (sessionId) => ownership.recover(sessionId));
   const parts: HostParts = { config, store, reader, ownership };
@@ -60,6 +62,9 @@ export async function createHost(options: HostOptions): Promise<Host> {
     prune: (given) => pruneSessions(parts, {}, given),
     drivers: Object.keys(config.drivers),
     processes: managedProcesses(parts),
+    get isClosed() {
+      return closing !== undefined;
+    },
     close,
     [Symbol.asyncDispose]: close,
   };
