@@ -1,7 +1,7 @@
 import { parseOptions, type SessionEvent, startTimer, type TurnResult, within } from "@drover/core";
 import { z } from "zod";
 import { typed } from "../features/typed-output.ts";
-import { type EventsOptions, eventsOptionsSchema } from "../reading/log-reader.ts";
+import { type EventsOptions, eventsOptionsSchema } from "../reading/pages.ts";
 import type { HostParts } from "./host-parts.ts";
 
 /** One prompt and the work that follows. Iterate it for its events, from `turn.queued` to `turn.ended`. */
