@@ -1,6 +1,6 @@
 // Node spends more time finding and linking modules than running them, so the packages that a short-lived program
 // loads are joined into a few files, beside what tsc wrote. `node bundle.js NAME` does that for one package.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { build } from "rolldown";
 import { root } from "./pnpm.js";
@@ -26,12 +26,9 @@ export async function bundle(name, folderOf) {
     // Built alone, so that it shares no chunk with code that imports a package.
     await build({ input: join(dir, "tree/watchdog-main.js"), platform: "node", output: { dir } });
   }
-  const { output } = await build({
-    ...(name === "cli" ? command(folderOf) : library(dir)),
-    platform: "node",
-    // Every chunk lies in the top folder, so a script that is found through `import.meta.url` must be an entry.
-    output: { dir, chunkFileNames: "[name].chunk.js" },
-  });
+  // Every chunk lies in the top folder, so a script that is found through `import.meta.url` must lie there too.
+  if (name === "cli") cpSync(join(folderOf("process"), "watchdog-main.js"), join(dir, "watchdog-main.js"));
+  const { output } = await build({ ...(name === "cli" ? command(dir) : library(dir)), platform: "node" });
   const files = output.flatMap((chunk) => (chunk.type === "chunk" ? chunk.moduleIds : []));
   const libraries = new Set(files.flatMap((file) => /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
   const texts = [...libraries].toSorted().map(licenseOf);
@@ -44,11 +41,12 @@ export async function bundle(name, folderOf) {
  * hundred modules would all load before the first agent starts.
  *
  * @param {string} dir
- * @returns {import("rolldown").InputOptions}
+ * @returns {import("rolldown").BuildOptions}
  */
 function library(dir) {
   return {
     input: join(dir, "index.js"),
+    output: { dir, chunkFileNames: "[name].chunk.js" },
     external: (id, importer = "") =>
       importer.startsWith(dir) && !(id.startsWith(".") || isAbsolute(id) || id === "execa"),
   };
@@ -57,18 +55,15 @@ function library(dir) {
 /**
  * The command holds its own copy of everything but the database drivers. The commands that serve or speak AgentProc
  * run wholly outside that copy: they read other packages' files, or share objects with the user's configuration.
+ * It is CommonJS, which Node loads faster.
  *
- * @param {FolderOf} folderOf
- * @returns {import("rolldown").InputOptions}
+ * @param {string} dir
+ * @returns {import("rolldown").BuildOptions}
  */
-function command(folderOf) {
-  const dir = folderOf("cli");
+function command(dir) {
   return {
-    input: {
-      index: join(dir, "index.js"),
-      "worker-main": join(dir, "detached/worker-main.js"),
-      "watchdog-main": join(folderOf("process"), "watchdog-main.js"),
-    },
+    input: { index: join(dir, "index.js"), "worker-main": join(dir, "detached/worker-main.js") },
+    output: { dir, format: "cjs", strict: true, entryFileNames: "[name].cjs", chunkFileNames: "[name].chunk.cjs" },
     external: ["libsql", "pg"],
     makeAbsoluteExternalsRelative: false,
     // `declare/` imports them from one folder below the chunks.

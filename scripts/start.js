@@ -13,5 +13,5 @@ if (args.length === 0) {
   // An agent that the user has installed comes before ours. npm has moved to the checkout, so move back.
   process.env.PATH = [process.env.PATH, pinnedAgents].join(delimiter);
   process.chdir(process.env.INIT_CWD ?? ".");
-  await import("../packages/cli/bin/drover.js");
+  await import("../packages/cli/bin/drover.cjs");
 }

@@ -209,7 +209,7 @@ test("two replicas each serve the other's session, and the command lists both", 
     const { error, text } = await turn.result;
     expect({ error, text }).toEqual({ text: owner.name });
   }
-  const command = fileURLToPath(new URL("../../packages/cli/bin/drover.js", import.meta.url));
+  const command = fileURLToPath(new URL("../../packages/cli/bin/drover.cjs", import.meta.url));
   const { stdout } = await execa(process.execPath, [command, "ls", "--json", "--store", url]);
   for (const { id } of replicas) expect(stdout).toContain(id);
 });

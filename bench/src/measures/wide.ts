@@ -10,7 +10,7 @@ import { listAll, sessionCalls } from "../wide/calls.ts";
 import { exchange } from "../wide/inbox.ts";
 import { converse, hostOn, type Task, timed } from "../wide/scene.ts";
 
-const script = fileURLToPath(new URL("../bin/drover.js", import.meta.resolve("@drover/cli")));
+const script = fileURLToPath(new URL("../bin/drover.cjs", import.meta.resolve("@drover/cli")));
 const [usual, tenfold] = ["usual size", "ten times that"];
 const everywhere = ["history", "replay", "snapshot", "fork", "handoff", "diff", "host tools", "list"];
 const offered = {

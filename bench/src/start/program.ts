@@ -3,7 +3,7 @@ import { execa } from "execa";
 import type { Site } from "../stage/stage.ts";
 
 /** The `drover` command. */
-export const droverScript = fileURLToPath(new URL("../bin/drover.js", import.meta.resolve("@drover/cli")));
+export const droverScript = fileURLToPath(new URL("../bin/drover.cjs", import.meta.resolve("@drover/cli")));
 
 /** Node, with these arguments, at a site. */
 export interface Program {

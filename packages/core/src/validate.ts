@@ -7,7 +7,8 @@ import { DroverError } from "./errors.ts";
  * @param call - How the message names the call, such as `claude()`.
  */
 export function parseOptions<Schema extends z.ZodType>(schema: Schema, value: unknown, call: string): z.output<Schema> {
-  const parsed = schema.safeParse(value);
+  // Options are checked too seldom to repay zod for compiling a parser.
+  const parsed = schema.safeParse(value, { jitless: true });
   if (parsed.success) return parsed.data;
   throw new DroverError("invalid_options", `${call}: ${parsed.error.issues.map(describe).join("; ")}`);
 }

@@ -11,7 +11,7 @@ export type Reply = { readonly receipt: Receipt } | { readonly error: { code?: u
  * The job travels over the IPC channel, which keeps the prompt and `--env` out of the worker's argv.
  */
 export function detach(job: Job): Promise<Receipt> {
-  const worker = fork(new URL("worker-main.js", import.meta.url), {
+  const worker = fork(new URL("worker-main.cjs", import.meta.url), {
     detached: true,
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });

@@ -1,5 +1,4 @@
 // The process that `detach` starts. It does one job, answers, and stays for as long as it has turns to run.
-import { once } from "node:events";
 import { messageOf } from "@drover/core";
 import { exitCodes } from "../exit-codes.ts";
 import { openHost } from "../host.ts";
@@ -9,14 +8,15 @@ import { doJob, type Job } from "./jobs.ts";
 
 const abandoned = new AbortController();
 process.once("disconnect", () => abandoned.abort());
-const [job] = await once(process, "message");
-
-try {
-  process.exitCode = await work(job);
-} catch (error) {
-  const code = error instanceof Error && "code" in error ? error.code : undefined;
-  reply({ error: { code, message: messageOf(error) } });
-}
+process.once("message", (job: Job) => {
+  work(job).then(
+    (exitCode) => (process.exitCode = exitCode),
+    (error: unknown) => {
+      const code = error instanceof Error && "code" in error ? error.code : undefined;
+      reply({ error: { code, message: messageOf(error) } });
+    },
+  );
+});
 
 async function work(given: Job): Promise<number> {
   const host = await openHost(given.flags, { approve: () => "wait" });
