@@ -11,7 +11,12 @@ import { sqliteStore } from "@drover/store-sqlite";
 import { z } from "zod";
 
 const Arguments = z.tuple([z.string(), z.string().regex(/^[\w-]+$/), z.enum(["work", "allow", "deny"])]);
-const [folder, ticket, command] = Arguments.parse(process.argv.slice(2));
+const { data: args } = Arguments.safeParse(process.argv.slice(2));
+if (!args) {
+  console.error("Usage: node bot.js TICKETS_FOLDER TICKET_ID work|allow|deny");
+  process.exit(2);
+}
+const [folder, ticket, command] = args;
 const ticketFile = (id: string): string => join(folder, `${id}.md`);
 
 const Verdict = z.object({ outcome: z.enum(["fixed", "not_a_bug", "needs_a_person"]), summary: z.string() });
