@@ -16,7 +16,7 @@ const { packageManager } = JSON.parse(readFileSync(join(root, "package.json"), "
  * @param {{ quiet?: boolean, env?: Record<string, string> }} [options] - `quiet` shows the output only after a failure.
  */
 export function pnpm(args, { quiet = false, env = {} } = {}) {
-  const { status, stdout, stderr, error } = spawnSync("npx", ["--yes", packageManager, ...args], {
+  const { status, stdout, stderr, error } = spawnSync("npx", ["--yes", "--prefer-offline", packageManager, ...args], {
     cwd: root,
     env: { ...process.env, TURBO_TELEMETRY_DISABLED: "1", ...env },
     stdio: quiet ? ["ignore", "pipe", "pipe"] : "inherit",

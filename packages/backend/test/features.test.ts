@@ -107,7 +107,7 @@ test("a budget stops the turn at once, and a spent session sends nothing more", 
   });
   expect((await resultOf(session, "a", { limits: { tokens: 1000 } })).error).toEqual({
     code: "budget",
-    message: expect.stringContaining("The turn has used 1100"),
+    message: expect.stringContaining("The turn has used 1100 tokens"),
   });
   expect((await resultOf(session, "b")).error.message).toContain("The session has used 2200");
   expect((await resultOf(session, "c")).error.code).toBe("budget");

@@ -27,6 +27,8 @@ test("a process takes stdin, and its output can be followed and replayed from a 
 
   expect((await host.list()).sessions.map(({ id }) => id)).toEqual([session.id]);
   expect((await host.processes.list()).processes).toMatchObject([{ id: "job", command: "sh", status: "failed" }]);
+  const count = async (status) => (await host.processes.list({ status })).processes.length;
+  expect([await count("failed"), await count("completed"), await count("running")]).toEqual([1, 0, 0]);
   expect((await host.processes.prune({ olderThanMs: 0 })).deleted).toEqual(["job"]);
 });
 

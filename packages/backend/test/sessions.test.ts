@@ -191,3 +191,11 @@ test("run rejects with what onEvent throws, and stops the agent", async () => {
   await expect(run(driver, "hang", { onEvent })).rejects.toThrow("mine");
   expect(driver.connections[0].isOpen).toBe(false);
 });
+
+test("opening again with one limit keeps the others, until one is lifted by name", async () => {
+  const script = (_prompt, turn) => (turn.usage({ inputTokens: 10, costUsd: 1 }), "Done.");
+  const { host, session } = await setup(script, { open: { limits: { costUsd: 0.5, tokens: 5 } } });
+  const under = async (limits) => resultOf(await host.open({ id: session.id, limits }), "a");
+  expect((await under({ tokens: 1000 })).error.message).toContain("limits.costUsd is 0.5");
+  expect(await under({ costUsd: undefined })).toMatchObject({ status: "completed" });
+});

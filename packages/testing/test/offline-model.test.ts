@@ -75,6 +75,7 @@ test("a failed or cancelled prompt that is sent again with the next one does not
   model.on("Fail", { error: 401 });
   expect((await anthropic([user("Fail")])).status).toBe(401);
   expect(await said([user("Fail", "Next")])).toBe(defaultReply);
+  expect((await anthropic([user("Fail", "\n\nAnswer in JSON.")])).status).toBe(401);
   expect(await said([user("Fail unseen", "[Request interrupted by user]", "Next")])).toBe(defaultReply);
 });
 

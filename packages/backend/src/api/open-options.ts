@@ -92,7 +92,9 @@ export async function settingsFrom(
   };
   const choices: Record<string, unknown> = { ...given, keepAliveMs: given.keepAlive };
   const chosen = Object.entries(asked).filter(([name]) => choices[name] !== undefined);
-  const settings: SessionSettings = { ...(stored ?? asked), ...Object.fromEntries(chosen) };
+  // Raising one limit must not lift the others.
+  const limits = stored?.limits && { limits: { ...stored.limits, ...asked.limits } };
+  const settings: SessionSettings = { ...(stored ?? asked), ...Object.fromEntries(chosen), ...limits };
 
   if (provide !== "elsewhere") await provide?.(settings.cwd);
   const known = provide === "elsewhere" && stored ? [stored.cwd, ...stored.extraDirs] : [];

@@ -20,10 +20,8 @@ export function overBudget(state: SessionState, starting: boolean): Failure | un
   for (const { scope, name, limit, used = 0 } of budgetsOf(state)) {
     if (used > limit || (starting && used >= limit)) {
       const which = scope === "turn" && state.turn?.options.continues ? "what was left of its" : "its";
-      return {
-        code: "budget",
-        message: `The ${scope} has used ${+used.toFixed(6)}, and ${which} limits.${name} is ${limit}.`,
-      };
+      const amount = `${+used.toFixed(6)} ${name === "tokens" ? "tokens" : "USD"}`;
+      return { code: "budget", message: `The ${scope} has used ${amount}, and ${which} limits.${name} is ${limit}.` };
     }
   }
   return undefined;

@@ -24,7 +24,7 @@ export interface Processes {
   /** Throws `session_not_found`. */
   get(id: string): Promise<ManagedProcess>;
   list(
-    options?: Omit<ListOptions, "driver">,
+    options?: Omit<ListOptions, "driver" | "status"> & { readonly status?: ProcessInfo["status"] },
   ): Promise<{ readonly processes: readonly ProcessInfo[]; readonly cursor?: string }>;
   prune(options?: PruneOptions): Promise<Pruned>;
 }
@@ -52,6 +52,8 @@ const optionsSchema = driverOptionsSchema
     limits: limitsSchema.pick({ timeoutMs: true, idleTimeoutMs: true, deadline: true }).optional(),
   });
 
+const listSchema = z.looseObject({ status: z.enum(["running", "completed", "failed", "interrupted"]).optional() });
+
 /** A host's managed processes. */
 export function managedProcesses(host: HostParts): Processes {
   const scope = { driver: processDriverName };
@@ -78,13 +80,18 @@ export function managedProcesses(host: HostParts): Processes {
       if (await exists(id)) return processHandle(host, id);
       throw new DroverError("session_not_found", `There is no process "${id}" in this store.`);
     },
-    async list(options) {
-      const { sessions, cursor } = await listSessions(host, scope, options);
+    async list(options = {}) {
+      const { status, ...filters } = parseOptions(listSchema, options, "processes.list()");
+      const { sessions, cursor } = await listSessions(host, scope, {
+        ...filters,
+        ...(status && { status: status === "running" ? status : ["idle", "closed"] }),
+      });
       const processes = sessions
         .filter(({ title }) => title !== undefined)
         .map(({ id, title, cwd, createdAt, updatedAt, lastStatus }): ProcessInfo => {
           return { id: idOf(id), command: title, cwd, createdAt, updatedAt, status: lastStatus ?? "running" };
-        });
+        })
+        .filter((info) => info.status === (status ?? info.status));
       return { processes, ...(cursor && { cursor }) };
     },
     async prune(options) {

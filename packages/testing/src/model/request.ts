@@ -77,6 +77,8 @@ export function describeRequest(
 function latestPrompt(blocks: readonly string[], unanswered: ReadonlySet<string>): string {
   let start = 0;
   for (let end = 1; end < blocks.length; end++) {
+    // An addition to a prompt, such as the request to answer in a shape.
+    if (blocks[end]!.startsWith("\n\n")) continue;
     const earlier = blocks.slice(start, end).join("\n").trim();
     if (unanswered.has(earlier) || interruptions.some((mark) => mark.test(blocks[end - 1]!))) start = end;
   }
