@@ -39,9 +39,10 @@ test("a store of format 1 opens whole, and its crash is recovered (F34)", async 
   expect(sessions.map(({ id }) => id).toSorted()).toEqual(["crashed", "finished", "waiting"]);
 
   const finished = await host.session("finished");
-  expect(await finished.info()).toMatchObject({ status: "closed", turns: 2, usage: { inputTokens: 10 } });
+  expect(await finished.info()).toMatchObject({ status: "closed", turns: 3, usage: { inputTokens: 10 } });
   expect(await resultOf(finished, "completed")).toMatchObject({ status: "completed", text: "Hello, wörld 😀" });
   expect(await resultOf(finished, "failed")).toMatchObject({ status: "failed", error: { code: "model_error" } });
+  expect((await resultOf(finished, "long")).text).toBe("long ".repeat(14_000));
   expect((await wholeLog(finished)).at(-1).type).toBe("session.closed");
 
   const crashed = await host.session("crashed");
