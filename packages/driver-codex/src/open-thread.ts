@@ -24,6 +24,9 @@ export async function openThread(
   isFork: boolean,
 ): Promise<Thread> {
   const confined = opening.access !== "full";
+  // It takes the longest, so it starts first. Its failure is reported below.
+  const sandbox = confined ? checkSandbox(server) : undefined;
+  sandbox?.catch(() => {});
   const [instructions, ruleFolders] = await Promise.all([
     gatherInstructions(opening, server.config),
     confined ? findRuleFolders(server) : [],
@@ -41,7 +44,7 @@ export async function openThread(
     server.rpc.request(method, { ...params, ...identity }, threadReport).catch((error: unknown) => {
       throw explainRefusal(error, threadId);
     }),
-    confined && checkSandbox(server),
+    sandbox,
   ]);
   if (threadId !== undefined && (report.thread.id === threadId) === isFork) {
     const wanted = isFork ? `a copy of ${threadId}` : threadId;
