@@ -28,7 +28,12 @@ export function testExecutor(name: ExecutorName, agent: AgentName, files: Record
 
     const resume = events.find((event) => event.type === "session.bound")?.agentSessionId;
     model.on("/clear", { error: 401 });
-    const second = await driver.open({ ...settings, resume });
+    const second = await driver.open({ ...settings, resume, listener: { emit: (event) => events.push(event) } });
+    if (events.some(({ type }) => type === "usage")) {
+      await second.prompt("Once more");
+      const counts = events.map((event) => (event.type === "usage" ? event.usage.inputTokens! : 0));
+      expect(counts.reduce((sum, count) => sum + count)).toBe(model.served.inputTokens);
+    }
     expect(await second.prompt("/clear")).toEqual({
       status: "failed",
       error: { code: "auth", message: expect.any(String) },

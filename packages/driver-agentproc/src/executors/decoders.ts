@@ -33,6 +33,21 @@ export const decodeClaudeStyle: Decoder = (fields) => {
   return { sessionId, usage: line.usage, ...ending };
 };
 
+const qwenLine = z.object({ message: object({ usage: usageSchema }) });
+
+/** Qwen's result counts the whole conversation, so a turn's usage is added up from its messages. */
+export function qwenDecoder(): Decoder {
+  let used: Record<string, number> | undefined;
+  return (fields) => {
+    const usage = fields.type === "assistant" ? qwenLine.parse(fields).message?.usage : undefined;
+    for (const [name, count] of Object.entries(usage ?? {})) {
+      if (typeof count === "number") used = { ...used, [name]: (used?.[name] ?? 0) + count };
+    }
+    const said = decodeClaudeStyle(fields);
+    return fields.type === "result" ? { ...said, usage: used } : said;
+  };
+}
+
 /** CodeBuddy's first line has an id that cannot be resumed. */
 export const decodeCodeBuddy: Decoder = (fields) => (fields.type === "system" ? undefined : decodeClaudeStyle(fields));
 

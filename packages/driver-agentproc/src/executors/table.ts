@@ -3,12 +3,12 @@ import { resolve } from "node:path";
 import { DroverError, type InstallRecipe, providerKeys } from "@drover/core";
 import {
   cursorDecoder,
-  decodeClaudeStyle,
   decodeCodeBuddy,
   decodeGemini,
   decodeKimi,
   decodeOpencode,
   grokDecoder,
+  qwenDecoder,
 } from "./decoders.ts";
 import type { Executor } from "./definition.ts";
 
@@ -45,7 +45,7 @@ export const executors = byName({
       args: geminiStyle(sessionId, model, env.QWEN_SANDBOX),
       stdin: geminiInput(message),
     }),
-    decoder: () => decodeClaudeStyle,
+    decoder: qwenDecoder,
   },
   opencode: {
     command: "opencode",
