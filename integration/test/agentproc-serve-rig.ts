@@ -21,12 +21,15 @@ export async function agentFolder(handlers, files = {}) {
 
 const moduleOf = (source) => `data:text/javascript,${encodeURIComponent(source)}`;
 
-/** The address of every module that Node imports when it runs with these arguments. */
+/** The address of every module that Node imports or requires when it runs with these arguments. */
 export async function modulesLoadedBy(args, { outside }) {
   const log = join(outside, "loaded");
   const hook = moduleOf(`import { appendFileSync } from "node:fs";
     export const load = (url, context, next) => (appendFileSync(${JSON.stringify(log)}, url + "\\n"), next(url, context));`);
-  const register = moduleOf(`import { register } from "node:module"; register(${JSON.stringify(hook)});`);
+  const register = moduleOf(`import { appendFileSync } from "node:fs";
+    import { createRequire, register } from "node:module";
+    register(${JSON.stringify(hook)});
+    process.on("exit", () => appendFileSync(${JSON.stringify(log)}, Object.keys(createRequire("/").cache).join("\\n")));`);
   await execa(process.execPath, ["--import", register, ...args], {
     input: "",
     extendEnv: false,

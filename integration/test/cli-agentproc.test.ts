@@ -148,6 +148,6 @@ test.runIf(process.platform === "linux")("a terminal is asked in turn, and gets 
 test.each(["--help", "agentproc hub --help", "ls"])("drover %s loads nothing of AgentProc's", async (line) => {
   const loaded = await modulesLoadedBy([droverBin, ...line.split(" ")], await agentFolder({}));
   const ours = loaded.filter((url) => /agentproc|\/yaml\/|levenshtein/.test(url.replace(root, "")));
-  expect(loaded).toContainEqual(expect.stringMatching(/cli\/dist\/index\.js$/));
+  expect(loaded).toContainEqual(expect.stringMatching(/cli\/dist\/index\.cjs$/));
   expect(ours).toEqual([]);
 });

@@ -1,6 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { createHost } from "@drover/backend";
 import { deferred } from "@drover/core";
+import { claude } from "@drover/driver-claude";
+import { codex } from "@drover/driver-codex";
+import { sqliteStore } from "@drover/store-sqlite";
 import { liveProcesses, processesGone } from "@drover/testing";
 import { expect, test } from "vitest";
 import { commandFor, jsonLines, printed } from "../support/command.ts";
@@ -94,7 +98,7 @@ test("other processes deny, steer, queue behind and interrupt a detached session
   queued.resolve();
   const ends = jsonLines(await behind).filter(({ type }) => type === "turn.ended");
   expect(ends).toMatchObject([{ result: { status: "completed", text: "Mine.", denied: [{ kind: "edit" }] } }]);
-  expect((await drover(["log", "s"])).stdout).toMatch(/> nobody owns this\n.*Steered\..*> behind\n/s);
+  expect((await drover(["log", "s"])).stdout).toMatch(/> nobody owns this\n  steer: queued\nSteered\..*> behind\n/s);
   expect(await space.read("a")).toBeUndefined();
   await processesGone(home);
 });
@@ -113,4 +117,24 @@ test.each([
 ])("drover %j exits with %i", async (args, exitCode, message) => {
   const { drover } = await commandFor("claude");
   expect(await drover(args)).toMatchObject({ exitCode, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+test("a session that a program made portable, with a budget and a fallback, is continued by the command", async () => {
+  const { drover, model, env, home, space } = await commandFor("claude", "codex");
+  const store = join(home, "shared.db");
+  const drivers = { claude: claude({ baseEnv: env }), codex: codex({ baseEnv: env }) };
+  await using host = await createHost({ drivers, store: sqliteStore(store) });
+  await host.open({
+    id: "p",
+    driver: "claude",
+    cwd: space.cwd,
+    portable: true,
+    fallback: ["codex"],
+    limits: { tokens: 1e6 },
+  });
+  await host.close();
+
+  model.on("go on", { text: "Went on." });
+  const run = await drover(["run", "claude", "go on", "--session", "p", "--store", store]);
+  expect(run).toMatchObject({ exitCode: 0, stdout: "Went on." });
 });

@@ -1,17 +1,21 @@
 import { createHost, type Host, type HostOptions } from "@drover/backend";
-import type { Driver } from "@drover/core";
 import { agentNames, loadDriver } from "./agents.ts";
-import type { HostFlags } from "./flags.ts";
+import type { HostFlags, OpenFlags } from "./flags.ts";
 import { chooseStore } from "./store.ts";
 
-/** A host that can resume any of the command's sessions. It loads a driver only when a session starts that agent. */
-export function openHost(
+/** A host that can start `agents`. Loading a driver takes time, so a command that starts nothing names none. */
+export async function openHost(
   { store, env }: HostFlags,
+  agents: readonly string[] = [],
   handlers: Pick<HostOptions, "approve" | "onEvent"> = {},
 ): Promise<Host> {
-  const lazy = (id: string): Driver => ({ id, open: async (options) => (await loadDriver(id, { env })).open(options) });
-  const drivers = Object.fromEntries(agentNames.map((name) => [name, lazy(name)]));
-  return createHost({ drivers, store: chooseStore(store), ...handlers });
+  const drivers = await Promise.all(agents.map(async (name) => [name, await loadDriver(name, { env })] as const));
+  return createHost({ drivers: Object.fromEntries(drivers), store: chooseStore(store), ...handlers });
+}
+
+/** The agents that a session may need. A stored one may have been handed to any, or fall back on any. */
+export function agentsFor(agent: string, { session }: OpenFlags): readonly string[] {
+  return session === undefined ? [agent] : agentNames;
 }
 
 /** Runs `work` on a host that is closed afterwards. */

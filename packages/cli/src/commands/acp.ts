@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { stdioStream } from "@drover/acp-transport-stdio";
 import { serveAcp } from "@drover/server/acp";
-import { assertAgent } from "../agents.ts";
+import { agentNames, assertAgent } from "../agents.ts";
 import { exitCodes } from "../exit-codes.ts";
 import type { OpenFlags } from "../flags.ts";
 import { openHost } from "../host.ts";
@@ -18,7 +18,7 @@ export async function acpCommand(agent: string, flags: AcpFlags): Promise<number
   for (const name of [agent, ...(fallback ?? [])]) await assertAgent(name);
   const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
   const agentInfo = { name: "drover", title: `Drover (${agent})`, version };
-  const host = await openHost(flags, { approve: () => "wait" });
+  const host = await openHost(flags, agentNames, { approve: () => "wait" });
   return untilSignal(host, async (signal) => {
     await serveAcp(host, stdioStream(), { driver: agent, access, model, fallback, agentInfo, signal });
     return exitCodes.completed;

@@ -1,7 +1,8 @@
 // The process that `detach` starts. It does one job, answers, and stays for as long as it has turns to run.
 import { messageOf } from "@drover/core";
+import { agentNames } from "../agents.ts";
 import { exitCodes } from "../exit-codes.ts";
-import { openHost } from "../host.ts";
+import { agentsFor, openHost } from "../host.ts";
 import { untilSignal } from "../signals.ts";
 import type { Reply } from "./detach.ts";
 import { doJob, type Job } from "./jobs.ts";
@@ -19,7 +20,8 @@ process.once("message", (job: Job) => {
 });
 
 async function work(given: Job): Promise<number> {
-  const host = await openHost(given.flags, { approve: () => "wait" });
+  const agents = given.type === "run" ? agentsFor(given.agent, given.flags) : agentNames;
+  const host = await openHost(given.flags, agents, { approve: () => "wait" });
   return untilSignal(host, async () => {
     const { session, receipt } = await doJob(host, given, abandoned.signal);
     reply({ receipt });

@@ -1,7 +1,7 @@
 import type { Host, Turn } from "@drover/backend";
 import type { Input } from "@drover/core";
 import type { OpenFlags } from "../flags.ts";
-import { openHost } from "../host.ts";
+import { agentsFor, openHost } from "../host.ts";
 import { type Opened, openSession } from "../open-session.ts";
 import { untilSignal } from "../signals.ts";
 
@@ -25,7 +25,7 @@ export async function inForeground(
   let opened: Opened | undefined;
   let sent: Promise<Turn> | undefined;
   let runningHere: string | undefined;
-  const host = await openHost(flags, {
+  const host = await openHost(flags, agentsFor(agent, flags), {
     approve: () => (process.stderr.isTTY ? "wait" : "deny"),
     onEvent({ type, turnId }) {
       if (type === "turn.started") runningHere = turnId;

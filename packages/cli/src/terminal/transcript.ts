@@ -18,6 +18,9 @@ export function createTranscript({ json, typed }: TranscriptOptions): View {
   // A prompt is shown where its turn begins, and not in the middle of the turn that it waited for.
   const waiting = new Map<string, string>();
 
+  // A steer that becomes a turn has been shown already.
+  let queuedSteer: string | undefined;
+
   const quote = (text: string | undefined): void => {
     if (text && !typed?.delete(text)) screen.line(stdout, text.trimEnd().replace(/^/gm, "> "), "bold");
   };
@@ -25,7 +28,8 @@ export function createTranscript({ json, typed }: TranscriptOptions): View {
   const render = (event: SessionEvent): void => {
     switch (event.type) {
       case "turn.queued":
-        return void waiting.set(event.turnId, describeInput(event.input));
+        if (event.turnId !== queuedSteer) waiting.set(event.turnId, describeInput(event.input));
+        return;
       case "turn.started":
       case "turn.ended":
         quote(waiting.get(event.turnId));
@@ -33,6 +37,7 @@ export function createTranscript({ json, typed }: TranscriptOptions): View {
       case "steer.requested":
         return quote(describeInput(event.input));
       case "steer.resolved":
+        queuedSteer = event.steerId;
         return screen.line(stdout, `  steer: ${event.delivery}`, "dim");
       case "approval.requested":
         return typed ? undefined : screen.line(stdout, describeRequest(event.request));
