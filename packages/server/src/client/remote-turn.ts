@@ -62,10 +62,14 @@ async function withOutput<Output>(result: TurnResult, schema?: z.ZodType<Output>
   if (!schema) return result as TurnResult<Output>;
   const { output, ...rest } = result;
   if (result.status !== "completed") return rest;
+  let fault: string;
   try {
-    return { ...rest, output: await schema.parseAsync(output) };
+    const { data, error } = await schema.safeParseAsync(output);
+    if (!error) return { ...rest, output: data };
+    fault = error.issues.map(({ path, message }) => [...path.map(String), message].join(": ")).join("\n");
   } catch (error) {
-    const message = `The agent's answer does not fit the output schema.\n${reasonOf(error)}`;
-    return { ...rest, status: "failed", error: { code: "invalid_output", message } };
+    fault = reasonOf(error);
   }
+  const message = `The agent's answer does not fit the output schema.\n${fault}`;
+  return { ...rest, status: "failed", error: { code: "invalid_output", message } };
 }

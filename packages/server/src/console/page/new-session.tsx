@@ -43,7 +43,7 @@ export function NewSession({ client }: { client: Client }) {
             </label>
             <div class="row">
               <Choice label="Agent" name="driver" values={config.drivers} />
-              <Choice label="Access" name="access" values={config.access} usual="workspace-write" />
+              <Choice label="Access" name="access" values={config.access} />
             </div>
             <label>
               Folder <input name="cwd" list="roots" defaultValue={config.roots[0]} required />
@@ -67,13 +67,13 @@ export function NewSession({ client }: { client: Client }) {
   );
 }
 
-function Choice(props: { label: string; name: string; values: readonly string[]; usual?: string }) {
+function Choice(props: { label: string; name: string; values: readonly string[] }) {
   return (
     <label>
       {props.label}
       <select name={props.name}>
         {props.values.map((value) => (
-          <option selected={value === props.usual}>{value}</option>
+          <option>{value}</option>
         ))}
       </select>
     </label>

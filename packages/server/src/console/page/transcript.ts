@@ -31,6 +31,8 @@ export interface Transcript {
   readonly turns: ReadonlySet<string>;
   readonly approvals: readonly ApprovalRequest[];
   readonly questions: readonly Question[];
+  /** The latest steer to be resolved. If it becomes a turn, that has its id, and its text is shown already. */
+  readonly steerId?: string;
 }
 
 /** The transcript before any event. */
@@ -116,7 +118,7 @@ function applyControl(draft: Draft, event: SessionEvent): void {
   switch (event.type) {
     case "turn.queued":
       draft.turns.add(event.turnId);
-      if (event.origin === "user" && !event.options.continues) {
+      if (event.origin === "user" && !event.options.continues && event.turnId !== draft.steerId) {
         draft.entries.push({ type: "user", text: textOf(event.input) });
       }
       break;
@@ -126,6 +128,9 @@ function applyControl(draft: Draft, event: SessionEvent): void {
       break;
     case "steer.requested":
       draft.entries.push({ type: "steer", text: textOf(event.input) });
+      break;
+    case "steer.resolved":
+      draft.steerId = event.steerId;
       break;
     case "approval.requested":
       draft.approvals = [...draft.approvals, event.request];
