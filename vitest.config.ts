@@ -19,6 +19,7 @@ export default defineConfig({
     // Tests start real agents, which take seconds on a small, busy machine.
     testTimeout: 90_000,
     hookTimeout: 90_000,
+    expect: { poll: { timeout: 30_000 } },
     maxWorkers: "100%",
     projects: [
       {

@@ -87,7 +87,7 @@ export function accessMatrix(subject: Subject): void {
     await (
       await session.send("Hello.")
     ).result;
-    await expect.poll(rig.planted, { timeout: 20_000 }).toEqual(subject.whenTrusted);
+    await expect.poll(rig.planted).toEqual(subject.whenTrusted);
     await session.close();
     expect([...rig.model.requests, ...rig.decoy.requests][0].body.split(instruction)).toHaveLength(2);
     await rig.expectUserFilesUnchanged();

@@ -37,5 +37,5 @@ export const Own = async () => (writeFileSync("${mark("plugin")}", ""), {});`,
   await expect(open({ access: "full" })).rejects.toMatchObject({ code: "unsupported" });
   expect(await planted()).toEqual([]);
   await open({ trustProject: true });
-  await expect.poll(planted, { timeout: 20_000 }).toEqual(["plugin"]);
+  await expect.poll(planted).toEqual(["plugin"]);
 });

@@ -145,7 +145,7 @@ test("a first turn is resumable before it ends, and usage survives SIGKILL (F24,
   };
   const first = await open();
   const turn = first.prompt("Remember 42");
-  await expect.poll(() => [only("session.bound").length, model.requests.length], { timeout: 30_000 }).toEqual([2, 2]);
+  await expect.poll(() => [only("session.bound").length, model.requests.length]).toEqual([2, 2]);
   await kill(first);
   expect(await turn).toMatchObject({ status: "failed", error: { code: "agent_exited" } });
   expect(only("session.bound").map(({ resumable }) => resumable)).toEqual([false, true]);
@@ -182,7 +182,7 @@ test("a cancel withdraws a question, and waits for a command that ignores SIGTER
   const running = new AbortController();
   const turn = connection.prompt("Run", { approve: async () => "allow", signal: running.signal });
   const tails = async () => (await liveProcesses(marker)).filter(({ command }) => command.startsWith("tail"));
-  await expect.poll(tails, { timeout: 30_000 }).toHaveLength(1);
+  await expect.poll(tails).toHaveLength(1);
   running.abort();
   expect(await turn).toEqual({ status: "interrupted" });
   expect(await liveProcesses(marker)).toEqual([]);

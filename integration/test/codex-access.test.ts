@@ -57,7 +57,7 @@ test("F29: a repository that the user trusts stays untrusted from a subfolder, r
   expect(await readdir(space.outside)).toEqual([]);
 
   await (await open({ ...settings, trustProject: true })).play([]);
-  await expect.poll(() => readdir(space.outside), { timeout: 10_000 }).toEqual(["mcp"]);
+  await expect.poll(() => readdir(space.outside)).toEqual(["mcp"]);
 });
 
 test("F31: a custom provider's key reaches the provider and not the shell", async () => {

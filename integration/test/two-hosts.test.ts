@@ -129,7 +129,7 @@ test("F33: a successor clears what a dead host and a dead watchdog left, and not
 
   await killWithWatchdog(owner);
   // The agent leaves when its input ends. Its daemon stays.
-  await expect.poll(() => liveProcesses(theirs), { timeout: 10_000 }).toMatchObject([{ command: "sleep 600" }]);
+  await expect.poll(() => liveProcesses(theirs)).toMatchObject([{ command: "sleep 600" }]);
 
   const turn = await session.send("recall w2");
   expect(await turn.result).toMatchObject({ status: "completed", text: "w1 w2 " });
@@ -140,7 +140,7 @@ test("F33: a successor clears what a dead host and a dead watchdog left, and not
 test("F33: a successor clears what a session's spare left, and a copy of the session in another store does not", async () => {
   const { owner, session, theirs, ours } = await twoHosts({ warm: true });
   await killWithWatchdog(owner);
-  await expect.poll(() => liveProcesses(theirs), { timeout: 10_000 }).toMatchObject([{ command: "sleep 600" }]);
+  await expect.poll(() => liveProcesses(theirs)).toMatchObject([{ command: "sleep 600" }]);
   await session.info();
   expect(await liveProcesses(theirs)).toEqual([]);
 

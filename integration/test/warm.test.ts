@@ -138,8 +138,8 @@ test("a Claude spare that dies is not handed out, and the next one can give type
   await host.warm();
   const { pid } = (await processes()).find(({ command }) => command.includes("--await-claim"));
   process.kill(pid, "SIGKILL");
-  await expect.poll(spares, { timeout: 20_000 }).toEqual([]);
-  await expect.poll(() => host.warm().then(spares), { timeout: 20_000 }).toHaveLength(1);
+  await expect.poll(spares).toEqual([]);
+  await expect.poll(() => host.warm().then(spares)).toHaveLength(1);
   const waiting = await spares();
 
   const session = await host.open({ cwd: space.cwd });

@@ -88,7 +88,7 @@ test("an approval expires as a denial, also with no host up, and then runs nothi
   await eventOf(await first.session.send("b", { limits: { approvalTimeoutMs: 300 } }), "approval.requested");
   await first.host.close();
   const same = await (await secondHost(first)).session(first.session.id);
-  await expect.poll(() => same.approvals(), { timeout: 10_000 }).toEqual([]);
+  await expect.poll(() => same.approvals()).toEqual([]);
   expect(first.driver.prompts).toHaveLength(2);
 });
 
