@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-const { main } = require("drover/cli");
+const { main } = require("../dist/cli/src/index.cjs");
 
 void main(process.argv.slice(2)).then((exitCode) => (process.exitCode = exitCode));

@@ -26,13 +26,16 @@ export async function bundle(name, folderOf) {
     // Built alone, so that it shares no chunk with code that imports a package.
     await build({ input: join(dir, "tree/watchdog-main.js"), platform: "node", output: { dir } });
   }
-  // Every chunk lies in the top folder, so a script that is found through `import.meta.url` must lie there too.
-  if (name === "cli") cpSync(join(folderOf("process"), "watchdog-main.js"), join(dir, "watchdog-main.js"));
   const { output } = await build({ ...(name === "cli" ? command(dir) : library(dir)), platform: "node" });
   const files = output.flatMap((chunk) => (chunk.type === "chunk" ? chunk.moduleIds : []));
   const libraries = new Set(files.flatMap((file) => /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
   const texts = [...libraries].toSorted().map(licenseOf);
-  if (name === "cli") texts.push(readFileSync(join(folderOf("process"), licenses), "utf8"));
+  if (name === "cli") {
+    // Every chunk lies in the top folder, so a script that is found through `import.meta.url` must lie there too.
+    cpSync(join(folderOf("process"), "watchdog-main.js"), join(dir, "watchdog-main.js"));
+    writeFileSync(join(dir, "index.js"), 'export { main } from "./index.cjs";\n');
+    texts.push(readFileSync(join(folderOf("process"), licenses), "utf8"));
+  }
   if (texts.length > 0) writeFileSync(join(dir, licenses), texts.join("\n"));
 }
 
