@@ -29,7 +29,7 @@ export function testExecutor(name: ExecutorName, agent: AgentName, files: Record
     const resume = events.find((event) => event.type === "session.bound")?.agentSessionId;
     model.on("/clear", { error: 401 });
     const second = await driver.open({ ...settings, resume, listener: { emit: (event) => events.push(event) } });
-    if (events.some(({ type }) => type === "usage")) {
+    if (name === "gemini-cli" || name === "qwen-code") {
       await second.prompt("Once more");
       const counts = events.map((event) => (event.type === "usage" ? event.usage.inputTokens! : 0));
       expect(counts.reduce((sum, count) => sum + count)).toBe(model.served.inputTokens);

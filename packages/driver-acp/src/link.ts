@@ -44,8 +44,8 @@ export async function startLink({ profile, start }: Agent, opening: Opening): Pr
   const started = await start(opening, {
     emit: (event) => (receiver ?? opening.listener).emit(event),
     onMessage,
-    // A notice is told from the answer by a whole chunk.
-    deltas: profile.isNotice ? undefined : deltas,
+    // These tell news from the answer by the text of a whole chunk.
+    deltas: profile.isNotice || profile.signIn ? undefined : deltas,
   });
   const rpc = new Rpc(started.channel);
   const said = await started.channel.phase("initialize", initialize(rpc, profile));

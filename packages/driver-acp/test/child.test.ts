@@ -107,3 +107,11 @@ test("check() reports the version, login and access, and install() previews", as
   expect(await missing.check()).toMatchObject({ installed: false, problems: [{ fix: "npm install -g fake" }] });
   expect(await missing.install({ dryRun: true })).toEqual(preset.install);
 });
+
+test("F21: a preset sees each chunk by itself, so it finds a retry in a burst of text", async () => {
+  const signIn = ({ content }) => (content?.text === "AGAIN" ? { type: "retry", cause: "Overloaded" } : undefined);
+  const driver = fromPreset({ ...preset, signIn })({ baseEnv: {}, env: { FAULT: "burst" } });
+  const { connection, events } = await open(driver, { access: "full" });
+  await connection.prompt("go");
+  expect(only(events, "retry")).toHaveLength(1);
+});

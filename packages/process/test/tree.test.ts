@@ -136,7 +136,7 @@ test("a listing from ps gives each live process with its tags", () => {
 
 test("F23: a stopped command is gone only with its last process, while the agent's other commands run on", async () => {
   const command = (name) => `setsid sh -c 'setsid sleep 600 & echo "${name} $$ $!"; wait' &`;
-  const agent = await shell(`${command("kept")} ${command("stopped")} exec sleep 600`);
+  const agent = await shell(`(${command("kept")} ${command("stopped")} wait) & wait`);
   await eventually(() => agent.output().split("\n")).toHaveLength(3);
   const [outer, inner] = /stopped (\d+) (\d+)/.exec(agent.output()).slice(1).map(Number);
   const commandsGone = await watchSomeCommands(agent.pid, 1);

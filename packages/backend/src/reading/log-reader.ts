@@ -78,10 +78,12 @@ export class LogReader {
     let span = await find();
     const after = Math.max(options.after ?? 0, (span?.queuedSeq ?? 1) - 1);
     const follow = options.follow && span !== undefined && span.endedSeq === undefined;
-    for await (const page of this.#pages(sessionId, { ...options, after, follow }, until)) {
+    // Following from beyond the end of the log could miss the end of the turn.
+    const start = follow && options.after ? Math.min(after, (await this.state(sessionId)).seq) : after;
+    for await (const page of this.#pages(sessionId, { ...options, after: start, follow }, until)) {
       for (const event of page) {
         if (options.signal?.aborted) return;
-        if (event.turnId === turnId || event.type === "gap") yield event;
+        if (event.seq > after && (event.turnId === turnId || event.type === "gap")) yield event;
         if (event.type === "gap") span = await find();
         const isLast = event.turnId === turnId && event.type === "turn.ended";
         if (isLast || event.seq >= (span?.endedSeq ?? Infinity)) return;

@@ -8,7 +8,7 @@ const lookMs = 500;
 export interface Listening {
   /** Resolves at the first news after this call. */
   next(): Promise<void>;
-  /** The events of an append, if that is the only news since `next` was last called and the store passed them on. */
+  /** A copy of an append of text, if that is the only news since `next` was last called and the store passed them on. */
   appended(): Appended;
   /** The session at the last look. */
   seen(): SessionInfo | "deleted" | undefined;
@@ -40,7 +40,7 @@ export class News {
     let appended: Appended;
     let isWoken = false;
     function wake(events?: Appended): void {
-      appended = isWoken ? undefined : events;
+      appended = isWoken ? undefined : copyOfText(events);
       isWoken = true;
       news.resolve();
     }
@@ -86,4 +86,9 @@ export class News {
     this.#watches.set(sessionId, watch);
     return watch;
   }
+}
+
+/** Events other than text share objects with the session's state, so a reader gets those only from the store. */
+function copyOfText(events: Appended): Appended {
+  return events?.every((event) => "text" in event) ? events.map((event) => ({ ...event })) : undefined;
 }

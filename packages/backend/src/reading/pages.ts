@@ -46,7 +46,8 @@ export async function* readPages(
     if (!known) throw notFound(sessionId);
     let closed = known.status === "closed" && cursor >= known.lastSeq;
     while (!options.signal?.aborted) {
-      const handed = copyOfText(news.appended(), cursor);
+      // A reader that keeps up need not read back what this host has just written.
+      const handed = news.appended()?.[0]?.seq === cursor + 1 ? news.appended() : undefined;
       const more = news.next();
       const seen = news.seen();
       if (seen === "deleted") return;
@@ -74,13 +75,4 @@ export async function* readPages(
   } finally {
     news.stop();
   }
-}
-
-/**
- * The events of an append, for a reader at `cursor` that keeps up with streaming text. Events of other kinds share
- * objects with the session's state, so a reader gets those only from the store.
- */
-function copyOfText(appended: readonly SessionEvent[] | undefined, cursor: number): SessionEvent[] | undefined {
-  const fits = appended?.[0]?.seq === cursor + 1 && appended.every((event) => "text" in event);
-  return fits ? appended.map((event) => ({ ...event })) : undefined;
 }

@@ -1,4 +1,4 @@
-import { DroverError, type Keep, type Message, type Part } from "@drover/core";
+import { DroverError, toFailure, type Keep, type Message, type Part } from "@drover/core";
 import { driverOf } from "../machine/state.ts";
 import type { Stimulus } from "../machine/transition.ts";
 import { readMessages } from "../reading/transcript.ts";
@@ -66,9 +66,9 @@ export const commands = {
 
   async history(runner: Runner, _nothing: object): Promise<{ later: Promise<readonly Message[]> }> {
     // Codex answers from an index on each machine, which keeps turns that a restored record does not have.
+    const connecting = runner.state.settings.portable ? undefined : runner.link.connect().catch(unlessResumeFailed);
     const read = async (): Promise<readonly Message[]> =>
-      (runner.state.settings.portable ? undefined : (await runner.link.connect()).history?.()) ??
-      readMessages(runner.store, runner.state.id);
+      (await connecting)?.history?.() ?? readMessages(runner.store, runner.state.id);
     return { later: runner.tenure.hold(read()) };
   },
 
@@ -101,4 +101,9 @@ export function execute(runner: Runner, { name, args }: Command): Promise<unknow
 /** The value of what `execute` gave. */
 export async function valueOf(given: unknown): Promise<unknown> {
   return typeof given === "object" && given !== null && "later" in given ? given.later : given;
+}
+
+/** An agent that cannot resume has no record to offer. */
+function unlessResumeFailed(error: unknown): undefined {
+  if (toFailure(error, "agent_exited").code !== "resume_failed") throw error;
 }

@@ -42,6 +42,7 @@ export function createTranscript({ json, typed }: TranscriptOptions): View {
       case "approval.requested":
         return typed ? undefined : screen.line(stdout, describeRequest(event.request));
       case "approval.resolved":
+        if (event.repeated) return screen.line(stdout, "  approval: given before the restart", "dim");
         return screen.line(stdout, `  approval: ${event.expired ? "expired" : event.decision}`, "dim");
     }
   };

@@ -24,7 +24,7 @@ export async function watchCommands(agentPid: number, ageMs: number): Promise<Co
 
   async function areGone(): Promise<boolean> {
     const table = await listProcesses(since);
-    const shells = shellsOf(agentPid, table).filter(({ start }) => start >= since);
+    const shells = shellsOf([agentPid], table).filter(({ start }) => start >= since);
     members = selectMembers(table, "none", [...members, ...shells]);
     return members.length === 0;
   }
@@ -39,22 +39,24 @@ export async function watchCommands(agentPid: number, ageMs: number): Promise<Co
  */
 export async function watchSomeCommands(agentPid: number, count: number): Promise<CommandsGone> {
   const before = await listProcesses(0);
-  const commands = shellsOf(agentPid, before).map((shell) => selectMembers(before, "none", [shell]));
+  // Behind a launcher or npm's wrapper, the agent is another process in the same session.
+  const parents = before.filter(({ leader }) => leader === agentPid).map(({ pid }) => pid);
+  const commands = shellsOf(parents, before).map((shell) => selectMembers(before, "none", [shell]));
   const staying = Math.max(0, commands.length - count);
 
   async function areGone(): Promise<boolean> {
     const table = await listProcesses(0);
     const left = commands.map((members) => selectMembers(table, "none", members)).filter(({ length }) => length > 0);
     // One that has lost its shell is on its way out, whoever asked for that.
-    return left.length <= staying && left.every((members) => shellsOf(agentPid, members).length > 0);
+    return left.length <= staying && left.every((members) => shellsOf(parents, members).length > 0);
   }
 
   return (timeoutMs) => until(areGone, timeoutMs);
 }
 
-function shellsOf(agentPid: number, table: readonly ProcessEntry[]): ProcessEntry[] {
+function shellsOf(parents: readonly number[], table: readonly ProcessEntry[]): ProcessEntry[] {
   return table.filter(
-    ({ pid, parent, leader, tags }) => parent === agentPid && leader === pid && tags.includes(hostTag),
+    ({ pid, parent, leader, tags }) => parents.includes(parent) && leader === pid && tags.includes(hostTag),
   );
 }
 
