@@ -1,6 +1,6 @@
 // Runs the pinned pnpm through npx, so that a clone needs only Node and npm.
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** The checkout. */
@@ -35,6 +35,13 @@ export function pnpm(args, { quiet = false, env = {} } = {}) {
 export function setUp({ temporal = false } = {}) {
   const filter = temporal ? [] : ["--filter=!@drover/temporal"];
   process.stderr.write("Installing and building…\n");
-  pnpm(["install", "--frozen-lockfile", ...filter], { quiet: true, env: { DROVER_WORKSPACE_INSTALL: "1" } });
+  // With nothing to install, pnpm still links the agents' large binaries again, which takes most of a minute.
+  const receipt = join(root, "node_modules/.installed");
+  const lock = readFileSync(join(root, "pnpm-lock.yaml"), "utf8");
+  const wanted = temporal ? `${lock}with Temporal` : lock;
+  if (!existsSync(receipt) || ![wanted, `${lock}with Temporal`].includes(readFileSync(receipt, "utf8"))) {
+    pnpm(["install", "--frozen-lockfile", ...filter], { quiet: true, env: { DROVER_WORKSPACE_INSTALL: "1" } });
+    writeFileSync(receipt, wanted);
+  }
   pnpm(["exec", "turbo", "run", "build", "--output-logs=errors-only", ...filter], { quiet: true });
 }
