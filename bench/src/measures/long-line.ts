@@ -23,7 +23,7 @@ export const measures: Measure[] = [
     name: "long-line",
     title: "One line of 64 MB",
     warmUp: 1,
-    rounds: 5,
+    rounds: 15,
     charted: column,
     targets: ["host and store", "driver", "runProfile()"].map((route) => ({
       column,
