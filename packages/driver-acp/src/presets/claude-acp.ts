@@ -36,7 +36,8 @@ export const claudeAcpPreset: Preset = {
   meters: ["tokens"],
   grantsHostTools: true,
   toolNameOf,
-  commandLagMs: 1000,
+  // Claude Code kills a command 1.5 s after it asked it to end.
+  commandLagMs: 3000,
   action: (call, action) => (toolNameOf(call)?.startsWith("mcp__") ? { ...action, kind: "tool" } : action),
 };
 

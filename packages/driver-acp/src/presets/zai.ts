@@ -15,7 +15,7 @@ export const zaiPreset: Preset = {
   variables: ["ZAI_API_KEY", "ZAI_BASE_URL"],
   instructionFiles: claudeAcpPreset.instructionFiles ?? [],
   setup,
-  commandLagMs: 1000,
+  commandLagMs: claudeAcpPreset.commandLagMs ?? 0,
 };
 
 /** Every way by which Claude Code finds an Anthropic credential is closed, since it would send that to Z.AI. */
